@@ -2,15 +2,10 @@
  * uses: later versions only add fields at the end. */
 #include "probe/cuda/activity.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
+#include "probe/cuda/buffers.h"
 #include "probe/cuda/library.h"
 #include "probe/probe.h"
-
-/* CUPTI keeps a whole buffer back while any of its kernels is running, and a killed program loses
- * that buffer. This one holds 300 kernels. */
-static const size_t BUFFER_SIZE = 64 << 10;
 
 /* These came after CUDA 12.0, whose header lacks their names. */
 enum {
@@ -231,8 +226,7 @@ static void on_activity(struct batch *batch, const CUpti_Activity *activity)
 /* With no buffer, CUPTI drops records and counts them. */
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
 {
-    *buffer = calloc(1, BUFFER_SIZE);
-    *size = *buffer ? BUFFER_SIZE : 0;
+    *buffer = buffers_take(clock_now(), size);
     *record_limit = 0;
 }
 
@@ -244,7 +238,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     CUpti_Activity *activity = NULL;
     while (used && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
         on_activity(&batch, activity);
-    free(buffer);
+    buffers_give_back(buffer, used, batch.now);
     size_t dropped = 0;
     if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS)
         probe_count_lost(dropped);

@@ -1,0 +1,19 @@
+/* The buffers that CUPTI fills with activity records: small ones, or large ones while they fill
+ * fast. Thread-safe. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    /* CUPTI keeps a whole buffer back while any of its kernels is running, and a killed program
+     * loses that buffer. This one holds 300 kernels. */
+    SMALL_BUFFER = 64 << 10,
+    /* Changing buffers wakes CUPTI's thread, which costs the launching thread 50 us or more. */
+    LARGE_BUFFER = 1 << 20,
+};
+
+/* A zeroed buffer and its size, or NULL and 0. */
+uint8_t *buffers_take(int64_t now, size_t *size);
+
+void buffers_give_back(uint8_t *buffer, size_t used, int64_t now);
