@@ -27,7 +27,6 @@ enum probe_call_option {
      * That costs up to 1 us. Without this, a slow call is measured from a reading that may be
      * 0.5 ms older than the call. */
     PROBE_MAY_BE_SLOW = 1 << 0,
-    PROBE_NO_STACK = 1 << 1,
 };
 
 /* Opens a call on this thread: takes its stack and start time, and shows it to the launcher. The
@@ -43,6 +42,18 @@ int64_t probe_call_end(struct record_call *call) PROBE_API(probe_call_end);
 
 /* Closes the call without writing it. */
 void probe_call_drop(struct record_call *call) PROBE_API(probe_call_drop);
+
+/* Says of this thread's open call that nothing will tell the probe if it fails, and that no other
+ * call is made inside it. The thread's next call then abandons it. `callers` are its return
+ * addresses, from its own outwards. A process has one such call at most. */
+void probe_call_may_fail_silently(void *const *callers, int count)
+    PROBE_API(probe_call_may_fail_silently);
+
+/* If this thread is inside that call, writes it as failed, with no time. */
+void probe_call_abandon(void) PROBE_API(probe_call_abandon);
+
+/* On any thread: stops showing that call as running, if its thread has left it. */
+void probe_check_silent_call(void) PROBE_API(probe_check_silent_call);
 
 /* A new correlation, with ID_OPENCL set. CUDA's come from CUPTI. */
 uint32_t probe_next_correlation(void) PROBE_API(probe_next_correlation);

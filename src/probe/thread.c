@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "probe/python.h"
+#include "probe/silent_call.h"
 #include "probe/stack.h"
 
 /* How old a reading of the thread's counters may be when a call begins. A reading takes about
@@ -33,6 +34,7 @@ struct probe_thread {
     struct writer writer;
     struct thread_slot *slot; /* in the status file if one was free, else `own_slot` */
     bool in_call;
+    bool in_silent_call;
     int64_t reading_time;
     struct thread_counters reading;
     int64_t name_time;
@@ -46,8 +48,9 @@ static _Thread_local struct probe_thread *current;
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
-static void append(struct probe_thread *thread, enum record_type type, const void *record,
-                   size_t size)
+/* Inlined, so that a call's record is copied with a few moves. */
+__attribute__((always_inline)) static inline void
+append(struct probe_thread *thread, enum record_type type, const void *record, size_t size)
 {
     if (!writer_append(&thread->writer, type, record, size))
         core_note_loss(&core_process.records);
@@ -68,6 +71,7 @@ static void end_thread(void *state)
     struct probe_thread *thread = state;
     if (thread != current)
         return;
+    probe_call_abandon();
     if (thread->in_call) {
         thread->slot->call.flags |= CALL_UNFINISHED;
         probe_call_end(&thread->slot->call);
@@ -142,6 +146,13 @@ static void advance_phase(struct thread_slot *slot)
     atomic_store_explicit(&slot->phase, phase + 1, memory_order_release);
 }
 
+static void close_call(struct probe_thread *thread)
+{
+    if (!thread->in_silent_call || silent_call_forget())
+        advance_phase(thread->slot);
+    thread->in_call = thread->in_silent_call = false;
+}
+
 static int64_t take_reading(struct probe_thread *thread)
 {
     counters_read(&thread->reading);
@@ -197,6 +208,8 @@ static int64_t start_after_work(struct probe_thread *thread, int64_t now, bool h
 struct record_call *probe_call_begin(uint32_t api, uint32_t correlation, unsigned options)
 {
     struct probe_thread *thread = this_thread();
+    if (thread && thread->in_silent_call)
+        probe_call_abandon();
     if (!thread || thread->in_call)
         return NULL;
     int64_t now = clock_now();
@@ -215,7 +228,7 @@ struct record_call *probe_call_begin(uint32_t api, uint32_t correlation, unsigne
     }
     if (thread->writer.room - thread->writer.used < ROOM_FOR_CALL)
         worked |= writer_next_block(&thread->writer, ROOM_FOR_CALL);
-    uint32_t stack = options & PROBE_NO_STACK ? 0 : stack_capture(&thread->stacks, &worked);
+    uint32_t stack = stack_capture(&thread->stacks, &worked);
     if (stack)
         stack = python_stack(&thread->python, stack, &worked);
     int64_t start = worked ? start_after_work(thread, now, held_up) : now;
@@ -252,8 +265,7 @@ int64_t probe_call_end(struct record_call *call)
         write_slow_call(thread, call, !has_end);
     else
         append(thread, RECORD_CALL, call, sizeof *call);
-    advance_phase(thread->slot);
-    thread->in_call = false;
+    close_call(thread);
     return call->end;
 }
 
@@ -262,8 +274,27 @@ void probe_call_drop(struct record_call *call)
     struct probe_thread *thread = current;
     if (!thread || call != &thread->slot->call)
         return;
-    advance_phase(thread->slot);
-    thread->in_call = false;
+    close_call(thread);
+}
+
+void probe_call_may_fail_silently(void *const *callers, int count)
+{
+    struct probe_thread *thread = current;
+    if (!thread || !thread->in_call)
+        return;
+    thread->in_silent_call = true;
+    silent_call_watch(thread->slot, &thread->stacks.bounds, callers, count);
+}
+
+void probe_call_abandon(void)
+{
+    struct probe_thread *thread = current;
+    if (!thread || !thread->in_silent_call)
+        return;
+    struct record_call *call = &thread->slot->call;
+    call->end = call->start;
+    call->flags |= CALL_FAILED;
+    probe_call_end(call);
 }
 
 uint32_t probe_next_correlation(void)

@@ -28,12 +28,7 @@ def test_an_image_map_copies(tmp_path):
     check_image_maps_copy(tmp_path, NVIDIA, "memory of its own")
 
 
-BY_PATH = pytest.param(
-    TOOLKIT / "libOpenCL.so.1", marks=pytest.mark.xfail(reason="a limit in docs/opencl.md")
-)
-
-
-@pytest.mark.parametrize("name", ["libOpenCL.so.1", BY_PATH])
+@pytest.mark.parametrize("name", ["libOpenCL.so.1", TOOLKIT / "libOpenCL.so.1"])
 def test_the_toolkits_loader_works_without_layers(tmp_path, name):
     if not (TOOLKIT / "libOpenCL.so.1").exists():
         pytest.skip("the CUDA toolkit's loader is not installed")

@@ -63,6 +63,30 @@ static void start_driver_directly(void)
     after_call = (int)cudaMalloc(&memory, 4096);
 }
 
+static void start_after_opencl(void)
+{
+    if (!dlopen("libnvidia-opencl.so.1", RTLD_NOW))
+        abort();
+    start_driver_directly();
+}
+
+static void fall_back_to_opencl(void)
+{
+    cuInit(0);
+    void *symbol = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetPlatformIDs");
+    int (*list_platforms)(unsigned, void *, unsigned *);
+    memcpy(&list_platforms, &symbol, sizeof symbol);
+    unsigned count;
+    if (list_platforms)
+        after_call = list_platforms(0, NULL, &count);
+}
+
+static void fall_back_to_the_cpu(void)
+{
+    cuInit(0);
+    after_call = usleep(2500000);
+}
+
 static void getters(void)
 {
     int device;
@@ -339,6 +363,9 @@ static const struct {
     SCENARIO(hand_off),
     SCENARIO(start_up),
     SCENARIO(start_driver_directly),
+    SCENARIO(start_after_opencl),
+    SCENARIO(fall_back_to_opencl),
+    SCENARIO(fall_back_to_the_cpu),
     SCENARIO(getters),
     SCENARIO(arguments),
     SCENARIO(capture),

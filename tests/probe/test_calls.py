@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import MS, report, unstall
+from harness import MS, built, report, unstall
 
 from tests.probe import recordings as r
 from tests.probe.recordings import Recording, line_of, record, subject
@@ -46,6 +46,32 @@ def test_a_driver_start_that_the_program_asked_for_stays_its_own_call(tmp_path):
     recording = record(tmp_path, "start_driver_directly")
     assert [call.api for call in recording.calls()] == ["cuInit", "cudaMalloc"]
     assert recording.calls()[0].line == line_of("init")
+
+
+def test_nvidias_opencl_driver_is_not_taken_for_cudas_start(tmp_path):
+    start, _ = record(tmp_path, "start_after_opencl").calls()
+    assert (start.api, start.line, start.flags & r.FAILED) == ("cuInit", line_of("init"), 0)
+
+
+def test_a_failed_driver_start_does_not_hide_later_opencl_calls(tmp_path):
+    built("lib/unstall/libunstall-probe-opencl.so")
+    recording = record(tmp_path, "fall_back_to_opencl", env={"STAND_IN_FAILS_TO_START": "1"})
+    start, listing = recording.calls()
+    assert (start.api, start.ns, start.flags & r.FAILED) == ("cuInit", 0, r.FAILED)
+    assert listing.api == "clGetPlatformIDs"
+
+
+def test_a_failed_driver_start_is_not_taken_for_a_stuck_one(tmp_path):
+    recording = record(tmp_path, "fall_back_to_the_cpu", env={"STAND_IN_FAILS_TO_START": "1"})
+    assert "has been running" not in recording.result.stderr
+    assert [call.ns for call in recording.calls()] == [0]
+    assert "failed to start" in recording.warnings
+
+
+def test_a_slow_driver_start_is_announced(tmp_path):
+    recording = record(tmp_path, "start_driver_directly", env={"STAND_IN_STARTS_SLOWLY": "1"})
+    assert "cuInit has been running" in recording.result.stderr
+    assert recording.calls()[0].ns >= 2500 * MS and "failed" not in recording.warnings
 
 
 def test_getters_are_not_recorded_but_start_up_inside_one_is(tmp_path):

@@ -10,6 +10,7 @@
 #include "probe/cuda/capture.h"
 #include "probe/cuda/handles.h"
 #include "probe/cuda/host_function.h"
+#include "probe/cuda/runtime.h"
 
 struct cuda_thread {
     struct record_call *call;     /* the outermost, if it is being recorded */
@@ -51,8 +52,11 @@ static void end_call(struct cuda_thread *thread)
 void calls_begin_init(int64_t start)
 {
     this_thread.call = probe_call_begin(probe_string("cuInit"), 0, PROBE_MAY_BE_SLOW);
-    if (this_thread.call)
-        this_thread.call->start = start;
+    if (!this_thread.call)
+        return;
+    this_thread.call->start = start;
+    void *callers[RUNTIME_FRAME_LIMIT];
+    probe_call_may_fail_silently(callers, runtime_init_callers(callers));
 }
 
 void calls_abandon_init(void)
@@ -60,10 +64,9 @@ void calls_abandon_init(void)
     struct cuda_thread *thread = &this_thread;
     if (!thread->call || thread->outer)
         return;
-    /* When it failed is unknown, so it is given no time. */
-    thread->call->end = thread->call->start;
-    thread->call->flags |= CALL_FAILED;
-    end_call(thread);
+    probe_call_abandon();
+    probe_warn("CUDA's driver failed to start. How long that took is not known.");
+    thread->call = NULL;
 }
 
 void calls_check_for_rival(void)

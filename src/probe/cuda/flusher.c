@@ -71,6 +71,7 @@ static void *run(void *is_measuring)
             measuring = !measuring;
             activity_set(measuring);
         }
+        probe_check_silent_call();
         activity_flush(false);
         handles_name_devices();
         due = next_flush();

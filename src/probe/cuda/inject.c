@@ -1,4 +1,5 @@
 /* Where the driver enters the probe: inside the first cuInit, through CUDA_INJECTION64_PATH. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -88,12 +89,21 @@ static void start(void)
         probe_label(LABEL_TRACER, began, clock_now());
 }
 
+/* NVIDIA's OpenCL driver loads the probe too, but CUPTI hears nothing of it. If the program also
+ * uses CUDA, that driver comes here by itself. */
+static bool is_opencl_driver(const void *caller)
+{
+    Dl_info module;
+    return dladdr(caller, &module) && strstr(module.dli_fname, "libnvidia-opencl");
+}
+
 /* It always reports success: the program must run even if it can't be recorded. */
 int InitializeInjection(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved_errno = errno;
-    pthread_once(&once, start);
+    if (!is_opencl_driver(__builtin_return_address(0)))
+        pthread_once(&once, start);
     errno = saved_errno;
     return 1;
 }

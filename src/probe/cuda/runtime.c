@@ -1,4 +1,4 @@
-/* Finds the module that called cuInit, and checks it for a symbol table. */
+/* Finds the callers of cuInit, and checks the first for a symbol table. */
 #include "probe/cuda/runtime.h"
 
 #include <dlfcn.h>
@@ -7,11 +7,6 @@
 #include <link.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    /* The probe's and the driver's frames are about ten. */
-    FRAME_LIMIT = 32,
-};
 
 static bool has_symbol_table(const char *path)
 {
@@ -28,20 +23,28 @@ static bool has_symbol_table(const char *path)
     return readable && section.sh_type == SHT_SYMTAB;
 }
 
+int runtime_init_callers(void *callers[RUNTIME_FRAME_LIMIT])
+{
+    int count = backtrace(callers, RUNTIME_FRAME_LIMIT);
+    for (int inner = 1; inner < count; inner++) {
+        Dl_info info;
+        if (dladdr(callers[inner - 1], &info) && info.dli_sname &&
+            strcmp(info.dli_sname, "cuInit") == 0) {
+            memmove(callers, callers + inner, (size_t)(count - inner) * sizeof *callers);
+            return count - inner;
+        }
+    }
+    return 0;
+}
+
 bool runtime_has_symbols(void)
 {
-    void *frames[FRAME_LIMIT];
-    int count = backtrace(frames, FRAME_LIMIT);
-    bool was_init = false;
-    for (int i = 0; i < count; i++) {
-        Dl_info info;
-        struct link_map *module;
-        if (!dladdr1(frames[i], &info, (void **)&module, RTLD_DL_LINKMAP))
-            return false;
-        if (was_init)
-            return strstr(module->l_name, "libcudart") ||
-                   has_symbol_table(*module->l_name ? module->l_name : "/proc/self/exe");
-        was_init = info.dli_sname && strcmp(info.dli_sname, "cuInit") == 0;
-    }
-    return false;
+    void *callers[RUNTIME_FRAME_LIMIT];
+    Dl_info info;
+    struct link_map *module;
+    if (!runtime_init_callers(callers) ||
+        !dladdr1(callers[0], &info, (void **)&module, RTLD_DL_LINKMAP))
+        return false;
+    return strstr(module->l_name, "libcudart") ||
+           has_symbol_table(*module->l_name ? module->l_name : "/proc/self/exe");
 }

@@ -126,7 +126,10 @@ static void start_driver(void)
     if (initialize)
         initialize();
     pause_until(clock_now() + DRIVER_START);
-    tell_resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL);
+    if (getenv("STAND_IN_STARTS_SLOWLY"))
+        pause_until(clock_now() + 2500 * MILLISECOND);
+    if (!getenv("STAND_IN_FAILS_TO_START"))
+        tell_resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL);
 }
 
 CUresult cuInit(unsigned Flags)
