@@ -29,6 +29,7 @@ struct timeline {
     struct strings repaired; /* a phrase may have been cut inside a character */
     ARRAY(struct track) tracks;
     struct table first_track; /* by kind of lane and its index */
+    struct table op_arrows;   /* those written, by the operations at their ends */
     uint32_t *call_tracks;    /* NONE until written */
     uint32_t *op_tracks;
     bool *call_on_chain;
@@ -128,7 +129,9 @@ static uint32_t place(struct timeline *timeline, enum lane_kind kind, uint32_t i
         *(last == NONE ? table_slot(&timeline->first_track, kind, index)
                        : &timeline->tracks.items[last].next) = track;
     }
-    timeline->tracks.items[track].busy_until = span.end;
+    /* Perfetto nests an instant in any slice that starts with it, and gives it that one's arrows.
+     */
+    timeline->tracks.items[track].busy_until = span.end + (span_ns(span) == 0);
     return track;
 }
 
@@ -262,28 +265,56 @@ static struct anchor call_anchor(const struct timeline *timeline, uint32_t call)
     return anchor_in(timeline->call_tracks[call], timeline->model->calls.items[call].span);
 }
 
-/* From each operation to the next on the chain, and from the last to the end of the call. */
+static struct anchor op_anchor(const struct timeline *timeline, uint32_t op)
+{
+    return anchor_in(timeline->op_tracks[op], timeline->model->ops.items[op].span);
+}
+
+/* Several waits can share a stretch of their chains. `from` is NONE for the operation's call. */
+static void write_arrow_once(struct timeline *timeline, uint32_t from, uint32_t to)
+{
+    const struct op *ops = timeline->model->ops.items;
+    uint32_t *drawn = table_slot(&timeline->op_arrows, to, from);
+    if (*drawn != NONE)
+        return;
+    *drawn = to;
+    if (from == NONE)
+        write_arrow(timeline, "queued", call_anchor(timeline, ops[to].call),
+                    op_anchor(timeline, to));
+    else
+        write_arrow(timeline, "held up", op_anchor(timeline, from),
+                    anchor_at_end(timeline->op_tracks[to], ops[to].span));
+}
+
+/* Back from the end of the call, with an arrow from each operation to what it held up. Neighbours
+ * in time need not be linked: a call can wait for several chains, or for all of a device's work. */
 static void write_chain(struct timeline *timeline, uint32_t id)
 {
-    const struct model *model = timeline->model;
-    uint32_t track = timeline->call_tracks[id];
+    struct table held = {0}; /* by the operation that held it up */
+    uint32_t delayed = NONE; /* what contending work would have kept waiting */
     uint32_t last_op = NONE;
-    struct anchor last = {NONE, 0};
     explain(timeline, id);
-    ARRAY_EACH (segment, &timeline->explanation.segments) {
-        const struct reason *reason = &segment->reason;
-        write_arrow(timeline, "caused", call_anchor(timeline, reason->blame),
-                    anchor_at_end(track, segment->span));
-        if (reason->op == NONE || reason->op == last_op || timeline->op_tracks[reason->op] == NONE)
+    for (uint32_t i = timeline->explanation.segments.count; i-- > 0;) {
+        const struct segment *segment = &timeline->explanation.segments.items[i];
+        struct anchor stretch = anchor_at_end(timeline->call_tracks[id], segment->span);
+        write_arrow(timeline, "caused", call_anchor(timeline, segment->reason.blame), stretch);
+        uint32_t op = segment->reason.op;
+        if (op == NONE || op == last_op || timeline->op_tracks[op] == NONE)
             continue;
-        const struct op *op = &model->ops.items[reason->op];
-        struct anchor next = anchor_in(timeline->op_tracks[reason->op], op->span);
-        write_arrow(timeline, "queued", call_anchor(timeline, op->call), next);
-        write_arrow(timeline, "held up", last, anchor_at_end(next.track, op->span));
-        last = next;
-        last_op = reason->op;
+        bool contends = segment->reason.cause == CAUSE_CONTENTION;
+        uint32_t next = contends ? delayed : table_get(&held, 0, op);
+        write_arrow_once(timeline, NONE, op);
+        if (next == NONE)
+            write_arrow(timeline, "held up", op_anchor(timeline, op), stretch);
+        else
+            write_arrow_once(timeline, op, next);
+        if (!contends) {
+            *table_slot(&held, 0, links_hold(timeline->model, op).op) = op;
+            delayed = op;
+        }
+        last_op = op;
     }
-    write_arrow(timeline, "held up", last, anchor_at_end(track, model->calls.items[id].span));
+    table_free(&held);
 }
 
 static void write_losses(struct timeline *timeline)
@@ -341,6 +372,7 @@ void report_timeline(FILE *file, const struct analysis *analysis, int64_t min_ns
     strings_free(&timeline.repaired);
     ARRAY_FREE(&timeline.tracks);
     table_free(&timeline.first_track);
+    table_free(&timeline.op_arrows);
     free(timeline.call_tracks);
     free(timeline.op_tracks);
     free(timeline.call_on_chain);

@@ -69,6 +69,44 @@ def locked(folder):
     return write(folder, {"traceEvents": events})
 
 
+def launched(name, number, start, length, stream=1):
+    return [
+        call("cudaLaunchKernel", 10 * number, 4, number),
+        on_device("kernel", name, start, length, number, stream=stream),
+    ]
+
+
+def gap_beside_other_work(folder):
+    """A wait for the device spans a pause between two kernels, in which another stream is busy."""
+    events = launched("beside", 1, 20, 6000, stream=2)
+    events += launched("first", 2, 30, 5000) + launched("second", 3, 5050, 5000)
+    return write(folder, {"traceEvents": [*events, call("cudaDeviceSynchronize", 40, 10_015, 4)]})
+
+
+def contended(folder):
+    """A stream's second kernel starts only when another stream's has left the device."""
+    events = launched("rival", 1, 20, 9000, stream=2)
+    events += launched("first", 2, 30, 5000) + launched("second", 3, 9022, 5000)
+    events += [
+        call("cudaStreamSynchronize", 40, 13_987, 4),
+        on_device("cuda_sync", "Stream Sync", 40, 13_987, 4, stream=1),
+    ]
+    return write(folder, {"traceEvents": events})
+
+
+def two_waiters(folder):
+    events = launched("first", 1, 20, 5000) + launched("second", 2, 5022, 5000)
+    events += [call("cudaDeviceSynchronize", 40, 9987, number, tid=number) for number in (11, 12)]
+    return write(folder, {"traceEvents": events})
+
+
+def instants(folder):
+    """With times in whole microseconds, short calls start together with the launch after them."""
+    events = [call("cudaStreamIsCapturing", 10, 0, number) for number in (1, 2)]
+    events += [call("cudaLaunchKernel", 10, 4, 3), on_device("kernel", "first", 20, 5000, 3)]
+    return write(folder, {"traceEvents": [*events, call("cudaDeviceSynchronize", 40, 4985, 4)]})
+
+
 def long_chain(folder, kernels):
     """One sync behind many short kernels, most of them still to run."""
     events = [call("cudaGraphLaunch", 0, 5, 1)]

@@ -1,6 +1,7 @@
 """The Trace Event JSON, read by the rules that Perfetto reads it by."""
 
 import json
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -48,13 +49,15 @@ class Timeline:
     def around(self, end):
         """The innermost slice at an arrow's end, which is the one that a viewer ties it to."""
         track = self.tracks[end["pid"], end["tid"]]
-        return [one for one in track if one.start <= ns(end["ts"]) <= one.end][-1]
+        found = track[bisect_right(track, ns(end["ts"]), key=lambda piece: piece.start) - 1]
+        assert found.start <= ns(end["ts"]) <= found.end
+        return found
 
     def arrows(self):
         heads = {head["id"]: head for head in self.phase("f")}
         pairs = [(tail, heads.pop(tail["id"])) for tail in self.phase("s")]
         assert not heads and all(tail["ts"] <= head["ts"] for tail, head in pairs)
-        return pairs
+        return sorted(pairs, key=lambda pair: pair[0]["ts"])
 
     def named_arrows(self, name):
         def outer(end):
@@ -64,8 +67,9 @@ class Timeline:
 
 
 def nest(track):
-    """Slices on a track follow each other, except for the causes inside a call."""
-    track.sort(key=lambda piece: piece.start)
+    """Slices on a track follow each other, except for the causes inside a call. Of those that start
+    together, Perfetto takes the longest for the outermost."""
+    track.sort(key=lambda piece: (piece.start, -piece.end))
     last = None
     for piece in track:
         if piece["cat"] == "cause":
@@ -73,7 +77,7 @@ def nest(track):
             piece.parent = last
             last.children.append(piece)
         else:
-            assert not last or last.end <= piece.start
+            assert not last or (last.start < piece.start and last.end <= piece.start)
             last = piece
 
 
@@ -89,7 +93,9 @@ def check_against_json(trace):
         assert ns_by("cause", {"parts": parts}) == (ns_by("cause", call) if call["ns"] else {})
     named = {(e["pid"], e["tid"]) for e in timeline.phase("M") if e["name"] == "thread_name"}
     assert named == set(timeline.tracks)
-    assert all(timeline.around(end) for pair in timeline.arrows()[:200] for end in pair)
+    # Perfetto points an arrow at whichever of its slices starts later.
+    ends = [(timeline.around(tail), timeline.around(head)) for tail, head in timeline.arrows()]
+    assert all(tail.start <= head.start for tail, head in ends)
     return timeline
 
 
@@ -98,8 +104,8 @@ def test_causes_lie_under_each_call_as_in_the_json(name):
     assert check_against_json(IMPORTS / name).arrows()
 
 
-@pytest.mark.parametrize("name", ["tracelens-b200-eager", "nsysai-h100-2gpu"])
-def test_overlapping_kernels_and_several_processes(name):
+@pytest.mark.parametrize("name", ["tracelens-b200-eager", "nsysai-h100-2gpu", "hta-queue-length"])
+def test_overlapping_kernels_several_processes_and_coarse_times(name):
     assert check_against_json(shared_trace(name)).slices("operation")
 
 
@@ -120,6 +126,34 @@ def test_arrows_follow_the_chain_and_nothing_else(tmp_path):
     ]
     queued = ["resize0", "infer0", "resize1", "infer1", "last"]
     assert timeline.named_arrows("queued") == [("cudaLaunchKernel", name) for name in queued]
+
+
+def test_work_that_fills_a_gap_holds_up_only_the_wait_for_the_device(tmp_path):
+    assert check_against_json(scenes.gap_beside_other_work(tmp_path)).named_arrows("held up") == [
+        ("beside", "cudaDeviceSynchronize"),
+        ("first", "second"),
+        ("second", "cudaDeviceSynchronize"),
+    ]
+
+
+def test_contending_work_holds_up_the_chain_and_is_not_held_up_by_it(tmp_path):
+    assert check_against_json(scenes.contended(tmp_path)).named_arrows("held up") == [
+        ("rival", "second"),
+        ("first", "second"),
+        ("second", "cudaStreamSynchronize"),
+    ]
+
+
+def test_waits_that_share_a_chain_share_its_arrows(tmp_path):
+    timeline = Timeline(scenes.two_waiters(tmp_path))
+    assert timeline.named_arrows("queued") == [("cudaLaunchKernel", k) for k in ("first", "second")]
+    wait = ("second", "cudaDeviceSynchronize")
+    assert timeline.named_arrows("held up") == [("first", "second"), wait, wait]
+
+
+def test_a_call_of_no_length_does_not_take_the_next_one_s_arrow(tmp_path):
+    arrows = check_against_json(scenes.instants(tmp_path)).named_arrows("queued")
+    assert arrows == [("cudaLaunchKernel", "first")]
 
 
 def test_an_arrow_leads_from_a_lock_s_holder_to_its_victim(tmp_path):
