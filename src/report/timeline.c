@@ -94,11 +94,12 @@ static uint32_t add_track(struct timeline *timeline, enum lane_kind kind, uint32
     uint32_t process =
         kind == LANE_THREAD ? model->threads.items[index].process : queue_process(model, index);
     uint32_t track = ARRAY_PUSH(&timeline->tracks, (struct track){INT64_MIN, process, NONE});
+    /* Perfetto puts the track's id after its title, so a title must not end with a number. */
     char title[512];
     if (kind == LANE_THREAD)
-        snprintf(title, sizeof title, "%s", thread_words(model, index).text);
+        snprintf(title, sizeof title, "%s (calls)", thread_words(model, index).text);
     else
-        snprintf(title, sizeof title, "%s of device %" PRId64 "%s", queue_words(model, index).text,
+        snprintf(title, sizeof title, "%s (device %" PRId64 "%s)", queue_words(model, index).text,
                  model->devices.items[model->queues.items[index].device].id,
                  kind == LANE_LOSS ? ", time lost" : "");
     write_title(timeline, "thread_name", track, title);
@@ -286,6 +287,15 @@ static void write_arrow_once(struct timeline *timeline, uint32_t from, uint32_t 
                     anchor_at_end(timeline->op_tracks[to], ops[to].span));
 }
 
+/* No call spends time on an operation of no length, so a chain passes over it. */
+static uint32_t step_before(const struct model *model, uint32_t op)
+{
+    do
+        op = links_hold(model, op).op;
+    while (op != NONE && !span_ns(model->ops.items[op].span));
+    return op;
+}
+
 /* Back from the end of the call, with an arrow from each operation to what it held up. Neighbours
  * in time need not be linked: a call can wait for several chains, or for all of a device's work. */
 static void write_chain(struct timeline *timeline, uint32_t id)
@@ -309,7 +319,7 @@ static void write_chain(struct timeline *timeline, uint32_t id)
         else
             write_arrow_once(timeline, op, next);
         if (!contends) {
-            *table_slot(&held, 0, links_hold(timeline->model, op).op) = op;
+            *table_slot(&held, 0, step_before(timeline->model, op)) = op;
             delayed = op;
         }
         last_op = op;

@@ -107,6 +107,12 @@ def instants(folder):
     return write(folder, {"traceEvents": [*events, call("cudaDeviceSynchronize", 40, 4985, 4)]})
 
 
+def instant_kernel(folder):
+    events = launched("first", 1, 20, 5000) + launched("second", 2, 5022, 0)
+    events += launched("third", 3, 5024, 5000)
+    return write(folder, {"traceEvents": [*events, call("cudaDeviceSynchronize", 40, 9989, 4)]})
+
+
 def long_chain(folder, kernels):
     """One sync behind many short kernels, most of them still to run."""
     events = [call("cudaGraphLaunch", 0, 5, 1)]

@@ -93,6 +93,7 @@ def check_against_json(trace):
         assert ns_by("cause", {"parts": parts}) == (ns_by("cause", call) if call["ns"] else {})
     named = {(e["pid"], e["tid"]) for e in timeline.phase("M") if e["name"] == "thread_name"}
     assert named == set(timeline.tracks)
+    assert not any(title["args"]["name"][-1].isdigit() for title in timeline.phase("M"))
     # Perfetto points an arrow at whichever of its slices starts later.
     ends = [(timeline.around(tail), timeline.around(head)) for tail, head in timeline.arrows()]
     assert all(tail.start <= head.start for tail, head in ends)
@@ -154,6 +155,11 @@ def test_waits_that_share_a_chain_share_its_arrows(tmp_path):
 def test_a_call_of_no_length_does_not_take_the_next_one_s_arrow(tmp_path):
     arrows = check_against_json(scenes.instants(tmp_path)).named_arrows("queued")
     assert arrows == [("cudaLaunchKernel", "first")]
+
+
+def test_a_chain_passes_over_an_operation_of_no_length(tmp_path):
+    arrows = check_against_json(scenes.instant_kernel(tmp_path)).named_arrows("held up")
+    assert arrows == [("first", "third"), ("third", "cudaDeviceSynchronize")]
 
 
 def test_an_arrow_leads_from_a_lock_s_holder_to_its_victim(tmp_path):
