@@ -18,6 +18,14 @@ def srun(rank):
     return {**job, "SLURM_PROCID": rank, "SLURM_STEP_NUM_TASKS": SIZE}
 
 
+def srun_with_pmix(rank):
+    return {**srun(rank), "PMIX_RANK": rank, "PMIX_NAMESPACE": "slurm.pmix.41.0"}
+
+
+def srun_with_pmi2(rank):
+    return {**srun(rank), **hydra(rank), "PMI_JOBID": "41.0"}
+
+
 def hydra(rank):
     return {"PMI_RANK": rank, "PMI_SIZE": SIZE}
 
@@ -42,7 +50,9 @@ def run_job(folder, launcher, programs):
     return text
 
 
-@pytest.mark.parametrize("launcher", [torchrun, srun, hydra, mpirun_in_a_slurm_job])
+@pytest.mark.parametrize(
+    "launcher", [torchrun, srun, srun_with_pmix, srun_with_pmi2, hydra, mpirun_in_a_slurm_job]
+)
 def test_ranks_share_a_recording_and_one_reports(tmp_path, launcher):
     text = run_job(tmp_path / "job", launcher, [[built("tests/processes/family")]] * SIZE)
     assert text.count("% explained") == 1
