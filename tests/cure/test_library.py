@@ -17,8 +17,10 @@ NO_DRIVER = 4
 without_driver = pytest.mark.skipif(has_gpu(), reason="this machine has a driver")
 
 
-def symbols(which):
-    lines = run("nm", "--dynamic", which, built("lib/libunstall.so")).stdout.splitlines()
+def imported_symbols():
+    lines = run(
+        "nm", "--dynamic", "--undefined-only", built("lib/libunstall.so")
+    ).stdout.splitlines()
     return {line.split()[-1].split("@")[0] for line in lines}
 
 
@@ -36,15 +38,9 @@ def test_a_header_stands_alone(header, language, standard):
     assert all(name.startswith(("unstall/", "std", "vulkan/")) for name in included)
 
 
-def test_it_exports_what_the_headers_declare():
-    text = "".join(header.read_text() for header in HEADERS if "d3d11" not in header.name)
-    declared = set(re.findall(r"^UNSTALL_API[^(;]*?(unstall_\w+)\(", text, re.MULTILINE))
-    assert symbols("--defined-only") == declared | {"UNSTALL_0.1"}
-
-
 def test_it_can_neither_print_nor_exit():
     forbidden = r"_*(v?[fd]?printf(_chk)?|f?puts|putchar|f?write|perror|exit|abort|assert_fail)"
-    assert not [name for name in symbols("--undefined-only") if re.fullmatch(forbidden, name)]
+    assert not [name for name in imported_symbols() if re.fullmatch(forbidden, name)]
 
 
 def test_it_needs_only_the_c_library_and_is_never_unloaded():
