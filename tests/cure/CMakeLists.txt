@@ -40,6 +40,10 @@ if(CHANNEL_OPENCL_FOUND)
   unstall_sanitize(test_cure_channel)
 endif()
 
+add_library(cure_frozen_abi OBJECT frozen_abi.c)
+target_link_libraries(cure_frozen_abi PRIVATE unstall_static)
+unstall_warn(cure_frozen_abi)
+
 if(UNSTALL_HAVE_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.2)
   add_library(cure_cuda_declarations OBJECT cuda_declarations.c)
   target_link_libraries(cure_cuda_declarations PRIVATE unstall_static CUDA::toolkit)

@@ -1,5 +1,5 @@
 /* A bridge's life: creating, resizing and destroying it. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The calls made on every frame: acquiring, copying and releasing. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The route that maps registered resources, all of a hand-over's in one call. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <stdlib.h>
 

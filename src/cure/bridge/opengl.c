@@ -1,5 +1,5 @@
 /* The OpenGL back end. CUDA does all the talking to OpenGL, so this needs none of its headers. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <unstall/bridge_opengl.h>
 

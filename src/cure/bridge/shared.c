@@ -1,6 +1,6 @@
 /* The route that imports the textures' memory once, and orders each hand-over with a semaphore.
  * A wait is queued only after its signal has been, so no failure leaves a queue stuck. */
-#include "bridge.h"
+#include "internal.h"
 
 /* CUDA takes over a file descriptor that it imports, but never a Windows handle. */
 static unstall_status settle_handle(union shared_handle handle, unstall_status imported)

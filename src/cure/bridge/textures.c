@@ -1,5 +1,5 @@
 /* The formats, and a bridge's set of textures. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The functions that need Vulkan, for a library that was built without its headers. They are there
  * so that every build exports the same names. */
-#include "bridge.h"
+#include "internal.h"
 
 #include <unstall/bridge_opengl.h>
 

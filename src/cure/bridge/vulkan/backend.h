@@ -1,7 +1,7 @@
 /* What the files of the Vulkan back end share. */
 #pragma once
 
-#include "../bridge.h"
+#include "../internal.h"
 
 #include <unstall/bridge_vulkan.h>
 
