@@ -82,20 +82,24 @@ typedef struct unstall_channel_choice {
 UNSTALL_API unstall_status unstall_channel_create(const unstall_channel_options *options,
                                                   unstall_channel **channel);
 
-/* Finishes the queue, and frees every frame. */
+/* Finishes the queue, and frees every frame. No thread may still be waiting on the channel: close
+ * it, and let them return first. */
 UNSTALL_API void unstall_channel_destroy(unstall_channel *channel);
 
 /* Takes an empty frame, with unspecified contents: write all of it. Blocks until one is released
- * and, on the way to the device, until its memory can be written. UNSTALL_NOT_READY on timeout. */
+ * and, on the way to the device, until its memory can be written. Returns UNSTALL_NOT_READY on
+ * timeout, or UNSTALL_CLOSED. */
 UNSTALL_API unstall_status unstall_channel_acquire(unstall_channel *channel, uint32_t timeout_ms,
                                                    unstall_channel_frame *frame);
 
-/* Starts the transfer, after the work now in the queue if it goes to the host. Doesn't wait. */
+/* Starts the transfer, after the work now in the queue if it goes to the host. Doesn't wait. After
+ * a close, returns UNSTALL_CLOSED, and the frame is still yours to release. */
 UNSTALL_API unstall_status unstall_channel_send(unstall_channel *channel,
                                                 const unstall_channel_frame *frame);
 
 /* Takes the oldest frame sent, for reading only. Blocks until there is one and, on the way to the
- * host, until it has arrived. UNSTALL_NOT_READY on timeout. */
+ * host, until it has arrived. Returns UNSTALL_NOT_READY on timeout, or UNSTALL_CLOSED after the
+ * last. */
 UNSTALL_API unstall_status unstall_channel_receive(unstall_channel *channel, uint32_t timeout_ms,
                                                    unstall_channel_frame *frame);
 
@@ -103,6 +107,11 @@ UNSTALL_API unstall_status unstall_channel_receive(unstall_channel *channel, uin
  * be released too, instead of being sent. Doesn't wait. */
 UNSTALL_API unstall_status unstall_channel_release(unstall_channel *channel,
                                                    const unstall_channel_frame *frame);
+
+/* Ends the sending, and wakes every thread that waits for another to send or release. What was sent
+ * can still be received. A thread that waits for a transfer returns when that ends. Either side may
+ * close, more than once. Never blocks. */
+UNSTALL_API unstall_status unstall_channel_close(unstall_channel *channel);
 
 /* Which route the channel took, and why. Set choice->size first. Never blocks. */
 UNSTALL_API unstall_status unstall_channel_get_choice(const unstall_channel *channel,

@@ -28,6 +28,8 @@ struct unstall_channel {
     os_lock lock; /* guards all below; no OpenCL call is made under it */
     uint64_t turns;
     struct ring waiting_for[2]; /* by role */
+    bool closed_to[2];          /* by role: to readers only once no send is under way */
+    unsigned sends_under_way;
 };
 
 /* A ticket holds its berth and its holder's role, and is never given twice. */
@@ -57,7 +59,12 @@ static unstall_status take(unstall_channel *channel, enum role role, uint32_t ti
     struct ring *ring = &channel->waiting_for[role];
     unsigned index;
     os_lock_take(&channel->lock);
-    unstall_status status = ring_pop(ring, &channel->lock, deadline, NULL, &index);
+    unstall_status status =
+        ring_pop(ring, &channel->lock, deadline, &channel->closed_to[role], &index);
+    if (status == UNSTALL_OK && role == FILLER && channel->closed_to[FILLER]) {
+        ring_put_back(ring, index);
+        status = UNSTALL_CLOSED;
+    }
     uint64_t turn = ++channel->turns;
     os_lock_drop(&channel->lock);
     TRY(status);
@@ -82,6 +89,38 @@ static unstall_status take(unstall_channel *channel, enum role role, uint32_t ti
     return UNSTALL_OK;
 }
 
+/* The caller locks. */
+static void close_to(unstall_channel *channel, enum role role)
+{
+    channel->closed_to[role] = true;
+    ring_wake(&channel->waiting_for[role]);
+}
+
+/* A send that begins before a close must still be received, so readers wait for its end. */
+static unstall_status begin_send(unstall_channel *channel)
+{
+    os_lock_take(&channel->lock);
+    bool closed = channel->closed_to[FILLER];
+    channel->sends_under_way += !closed;
+    os_lock_drop(&channel->lock);
+    return closed ? UNSTALL_CLOSED : UNSTALL_OK;
+}
+
+static unstall_status move_berth(unstall_channel *channel, unsigned index, enum role to)
+{
+    if (to == READER)
+        TRY(begin_send(channel));
+    unstall_status status = (is_host(channel, to) ? route_to_host : route_to_device)(
+        &channel->route, &channel->berths[index]);
+    os_lock_take(&channel->lock);
+    if (status == UNSTALL_OK)
+        ring_push(&channel->waiting_for[to], index);
+    if (to == READER && !--channel->sends_under_way && channel->closed_to[FILLER])
+        close_to(channel, READER);
+    os_lock_drop(&channel->lock);
+    return status;
+}
+
 /* Spends a frame, and starts its berth on the way to whoever has this role. */
 static unstall_status pass(unstall_channel *channel, const unstall_channel_frame *frame,
                            enum role to)
@@ -97,16 +136,10 @@ static unstall_status pass(unstall_channel *channel, const unstall_channel_frame
     if (!atomic_compare_exchange_strong(&channel->tickets[index], &ticket, 0))
         return FAIL(UNSTALL_ALREADY_RELEASED, "this frame was already sent or released");
 
-    unstall_status status = (is_host(channel, to) ? route_to_host : route_to_device)(
-        &channel->route, &channel->berths[index]);
-    if (status != UNSTALL_OK) {
+    unstall_status status = move_berth(channel, index, to);
+    if (status != UNSTALL_OK)
         channel->tickets[index] = ticket;
-        return status;
-    }
-    os_lock_take(&channel->lock);
-    ring_push(&channel->waiting_for[to], index);
-    os_lock_drop(&channel->lock);
-    return UNSTALL_OK;
+    return status;
 }
 
 unstall_status unstall_channel_acquire(unstall_channel *channel, uint32_t timeout_ms,
@@ -129,6 +162,18 @@ unstall_status unstall_channel_receive(unstall_channel *channel, uint32_t timeou
 unstall_status unstall_channel_release(unstall_channel *channel, const unstall_channel_frame *frame)
 {
     return pass(channel, frame, FILLER);
+}
+
+unstall_status unstall_channel_close(unstall_channel *channel)
+{
+    if (!channel)
+        return FAIL_NULL_ARGUMENT();
+    os_lock_take(&channel->lock);
+    close_to(channel, FILLER);
+    if (!channel->sends_under_way)
+        close_to(channel, READER);
+    os_lock_drop(&channel->lock);
+    return UNSTALL_OK;
 }
 
 unstall_status unstall_channel_get_choice(const unstall_channel *channel,

@@ -56,7 +56,7 @@ static inline unstall_status ring_pop(struct ring *ring, os_lock *lock, uint64_t
                                       const bool *closed, unsigned *slot)
 {
     for (bool in_time = true; !ring->count;) {
-        if (closed && *closed)
+        if (*closed)
             return UNSTALL_CLOSED;
         if (!in_time)
             return UNSTALL_NOT_READY;

@@ -9,7 +9,7 @@ unstall_sanitize(cure_stand_in)
 add_library(cure_system_faults OBJECT system_faults.c)
 target_link_libraries(cure_system_faults PUBLIC cure_stand_in)
 foreach(name malloc calloc free os_pages_map os_pages_unmap os_pages_prefer_huge os_pages_populate
-             os_thread_start os_thread_join os_at_exit)
+             os_thread_start os_thread_join os_condition_wait os_at_exit)
   target_link_options(cure_system_faults INTERFACE "LINKER:--wrap=${name}")
 endforeach()
 unstall_warn(cure_system_faults)

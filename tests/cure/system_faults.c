@@ -16,6 +16,7 @@ _Thread_local long threads_joined;
 _Thread_local void (*in_the_loader)(void);
 
 static atomic_bool huge_preferred;
+static atomic_long sleepers;
 
 static bool fails(void)
 {
@@ -82,6 +83,20 @@ WRAP(void, os_thread_join, (os_thread * thread))
     faults_count_resource(-1);
     threads_joined++;
     __real_os_thread_join(thread);
+}
+
+WRAP(bool, os_condition_wait, (os_condition * condition, os_lock *lock, uint64_t deadline_ns))
+{
+    sleepers++;
+    bool in_time = __real_os_condition_wait(condition, lock, deadline_ns);
+    sleepers--;
+    return in_time;
+}
+
+void await_sleepers(long count)
+{
+    while (sleepers < count)
+        os_sleep_ns(100000);
 }
 
 WRAP(void, os_at_exit, (void (*function)(void)))

@@ -11,5 +11,8 @@ extern atomic_long small_faults;
 
 extern _Thread_local long threads_joined;
 
+/* Returns once that many threads wait on a condition. Each holds its lock until it does. */
+void await_sleepers(long count);
+
 /* Called where this thread would wait for the dynamic loader's lock. */
 extern _Thread_local void (*in_the_loader)(void);

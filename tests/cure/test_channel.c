@@ -5,6 +5,7 @@
 
 #include "cure/opencl_driver.h"
 #include "cure_test.h"
+#include "system_faults.h"
 
 /* An odd width, so that pitches differ from row lengths. */
 enum {
@@ -238,6 +239,72 @@ TEST(one_thread_sends_while_another_receives)
     for_each_route(move_frames_between_threads);
 }
 
+static void close_with_frames_under_way(unstall_channel_options options)
+{
+    struct link link = open_link(options);
+    unstall_channel_frame late;
+    unstall_channel_frame frame;
+    send_frame(&link, 0);
+    assert_ok(unstall_channel_acquire(link.channel, UNSTALL_FOREVER, &late));
+    assert_ok(unstall_channel_close(link.channel));
+    assert_status(unstall_channel_acquire(link.channel, 0, &frame), UNSTALL_CLOSED);
+    assert_status(unstall_channel_send(link.channel, &late), UNSTALL_CLOSED);
+    assert_ok(unstall_channel_release(link.channel, &late));
+    assert_ok(unstall_channel_close(link.channel));
+    receive_frame(&link, 0);
+    assert_status(unstall_channel_receive(link.channel, UNSTALL_FOREVER, &frame), UNSTALL_CLOSED);
+    close_link(&link, 1);
+}
+
+TEST(what_was_sent_outlives_a_close)
+{
+    for_each_route(close_with_frames_under_way);
+}
+
+static bool wait_or_close(void *channel, unsigned number)
+{
+    unstall_channel_frame frame;
+    if (number < 2)
+        return (number ? unstall_channel_receive : unstall_channel_acquire)(
+                   channel, UNSTALL_FOREVER, &frame) == UNSTALL_CLOSED;
+    await_sleepers(2);
+    return unstall_channel_close(channel) == UNSTALL_OK;
+}
+
+TEST(a_close_wakes_both_sides)
+{
+    struct link link = open_link(options_for(false, UNSTALL_TO_DEVICE, UNSTALL_ROUTE_SHARED, 1));
+    unstall_channel_frame only;
+    assert_ok(unstall_channel_acquire(link.channel, UNSTALL_FOREVER, &only));
+    on_threads(3, wait_or_close, link.channel);
+    close_link(&link, 0);
+}
+
+static unstall_channel *interrupted;
+static cl_int (*real_flush)(cl_command_queue);
+
+static cl_int close_and_then_flush(cl_command_queue flushed)
+{
+    unstall_channel_frame frame;
+    cl.clFlush = real_flush;
+    assert_ok(unstall_channel_close(interrupted));
+    assert_status(unstall_channel_receive(interrupted, 0, &frame), UNSTALL_NOT_READY);
+    return real_flush(flushed);
+}
+
+TEST(a_close_in_the_middle_of_a_send_loses_no_frame)
+{
+    struct link link = open_link(options_for(false, UNSTALL_TO_DEVICE, UNSTALL_ROUTE_SHARED, 1));
+    interrupted = link.channel;
+    real_flush = cl.clFlush;
+    cl.clFlush = close_and_then_flush;
+    send_frame(&link, 0);
+    receive_frame(&link, 0);
+    unstall_channel_frame frame;
+    assert_status(unstall_channel_receive(link.channel, 0, &frame), UNSTALL_CLOSED);
+    close_link(&link, 1);
+}
+
 static unstall_channel_options swept;
 
 static void move_two_frames(void)
@@ -343,6 +410,7 @@ TEST(bad_calls_leave_it_usable)
     unstall_channel *channel = link.channel;
     unstall_channel_frame held;
     unstall_channel_frame frame;
+    assert_status(unstall_channel_close(NULL), UNSTALL_INVALID_ARGUMENT);
     assert_status(unstall_channel_receive(channel, 0, &frame), UNSTALL_NOT_READY);
     assert_status(unstall_channel_send(channel, &frame), UNSTALL_FOREIGN_POINTER);
     assert_ok(unstall_channel_acquire(channel, 0, &held));
@@ -381,6 +449,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_route_delivers_every_pixel),
         cmocka_unit_test(no_frame_is_reused_before_its_kernel_has_run),
         cmocka_unit_test(one_thread_sends_while_another_receives),
+        cmocka_unit_test(what_was_sent_outlives_a_close),
+        cmocka_unit_test(a_close_wakes_both_sides),
+        cmocka_unit_test(a_close_in_the_middle_of_a_send_loses_no_frame),
         cmocka_unit_test(a_failure_at_any_call_loses_nothing),
         cmocka_unit_test(slow_and_wrong_routes_are_passed_over),
         cmocka_unit_test(a_route_that_is_left_out_is_not_the_last_failure),
