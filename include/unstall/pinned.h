@@ -35,7 +35,9 @@ enum {
 
 typedef struct unstall_pinned_options {
     size_t size;
-    size_t limit;     /* the most bytes pinned at once. Default: a quarter of the host's memory */
+    /* The most bytes pinned at once. It is lowered to the memory that the process may use: the
+     * host's, or its control groups' tightest limit. Default: a quarter of that. */
+    size_t limit;
     int device;       /* whose streams order the releases; any device can copy at pinned speed */
     unsigned threads; /* that fault pages in. Default: the processors, up to 8 */
     uint64_t flags;   /* UNSTALL_PINNED_... */

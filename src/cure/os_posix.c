@@ -5,13 +5,14 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "cgroup.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23 /* Linux 5.14 */
@@ -149,23 +150,12 @@ void os_at_exit(void (*function)(void))
         (void)atexit(run_exit_function);
 }
 
-static uint64_t lower_to_number_in(const char *path, uint64_t size)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return size;
-    char text[32];
-    uint64_t number = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-    (void)fclose(file);
-    return number && number < size ? number : size;
-}
-
 uint64_t os_memory_size(void)
 {
     /* Past a container's limit, a fault doesn't fail: it kills the process. */
     uint64_t size = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    size = lower_to_number_in("/sys/fs/cgroup/memory.max", size);
-    return lower_to_number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", size);
+    uint64_t limit = cgroup_memory_limit("");
+    return limit < size ? limit : size;
 }
 
 void *os_pages_map(size_t size)

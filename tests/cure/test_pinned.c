@@ -151,6 +151,16 @@ TEST(at_the_limit_it_waits_for_copies_and_then_unpins)
     unstall_pinned_destroy(pool);
 }
 
+TEST(the_limit_follows_the_memory_that_the_process_may_use)
+{
+    unstall_pinned *by_default = new_pool(0, 0);
+    unstall_pinned *greedy = new_pool(SIZE_MAX, 0);
+    assert_int_equal(statistics_of(by_default).limit, os_memory_size() / 4);
+    assert_int_equal(statistics_of(greedy).limit, os_memory_size());
+    unstall_pinned_destroy(by_default);
+    unstall_pinned_destroy(greedy);
+}
+
 TEST(it_can_be_told_never_to_wait)
 {
     unstall_pinned *pool = new_pool(2 * MIB, UNSTALL_PINNED_NEVER_WAIT);
@@ -323,6 +333,7 @@ int main(void)
         WITH_STAND_IN(rounding_wastes_at_most_an_eighth),
         WITH_STAND_IN(a_warm_pool_costs_one_record_and_one_query_or_nothing),
         WITH_STAND_IN(at_the_limit_it_waits_for_copies_and_then_unpins),
+        WITH_STAND_IN(the_limit_follows_the_memory_that_the_process_may_use),
         WITH_STAND_IN(it_can_be_told_never_to_wait),
         WITH_STAND_IN(a_buffer_is_not_reused_in_the_middle_of_its_release),
         WITH_STAND_IN(trimming_spares_what_is_in_use_or_in_flight),

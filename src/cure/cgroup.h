@@ -1,0 +1,8 @@
+/* The limit that Linux's control groups put on this process's memory. */
+#pragma once
+
+#include <stdint.h>
+
+/* The tightest limit on the process's own group or any above it, in either version; UINT64_MAX if
+ * there is none. `root` goes before every path that is read: "" except in tests. */
+uint64_t cgroup_memory_limit(const char *root);
