@@ -5,11 +5,17 @@
  * in its stream, and a free takes effect after the work now in its stream. To use memory on another
  * stream, or to free it there, order the streams yourself (handoff.h does that).
  *
- * On one stream the arena calls no driver at all. Memory passes to another stream behind an event,
- * which the arena records on the freeing stream only once it needs to. Hence one more rule:
+ * On one stream the arena calls no driver after the first free. Memory passes to another stream
+ * behind an event, which the arena records on the freeing stream only once it needs to. Hence one
+ * more rule:
  *
  *     Before destroying a stream that has freed memory, call unstall_arena_detach_stream(),
  *     or create the arena with UNSTALL_ARENA_SHORT_LIVED_STREAMS.
+ *
+ * Those events can block on a full launch queue, as status.h says, and it may be another stream's:
+ * when less than half of the arena is idle, or no idle range is long enough, an allocation may
+ * record on a stream that has freed memory. A detach, or an allocation that needs another stream's
+ * memory, waits its turn behind such a call. All other calls go on meanwhile.
  *
  * Don't call the arena from a cudaLaunchHostFunc() callback, or while a stream that it knows is
  * being captured: allocate a graph's memory before the capture.

@@ -17,6 +17,9 @@
  * Devices   A CUDA object belongs to one device, named by the ordinal that cudaSetDevice() takes,
  *           and uses its primary context, as the runtime API does. No call changes the caller's
  *           current device. Destroy objects before cudaDeviceReset(); don't use them after fork().
+ * Waiting   A call that "never waits for the device" waits for no work to end. But if it puts an
+ *           event in a stream whose launch queue is full (about 1,000 entries), the driver can
+ *           block it until there is room, as it would a launch.
  * Threads   Any thread may make any call, unless its comment says otherwise. A destroy call must be
  *           the object's last, and accepts NULL.
  */

@@ -3,6 +3,11 @@
  *     a stream's lane   freed on that stream, which alone may use it, with no event
  *     a fence           anyone may use it who waits for the fence's event
  *     the idle shelf    anyone may use it
+ *
+ * Recording or awaiting an event blocks while the stream's launch queue is full, so the lock is
+ * dropped for both. Fencing a lane, and making a stream wait for fences, are errands, of which
+ * there is one at a time. While its lock is dropped, an errand can count on this much: no lane is
+ * removed, and no fence that it holds or has yet to queue changes.
  */
 #include <unstall/arena.h>
 
@@ -36,6 +41,9 @@ struct unstall_arena {
     bool short_lived_streams;
 
     os_lock lock; /* guards all below */
+    bool on_errand;
+    os_condition errand_ended;
+    struct fence *held; /* that the errand's stream has waited for */
     struct heap heap;
     struct block *lowest;
     struct lane *lanes; /* the latest used comes first */
@@ -78,32 +86,46 @@ static unstall_status add_lane(unstall_arena *arena, CUstream stream, struct she
     return UNSTALL_OK;
 }
 
-/* A new queued fence, behind the work now in the stream. */
-static unstall_status add_fence(unstall_arena *arena, CUstream stream, struct shelf **shelf)
+static void begin_errand(unstall_arena *arena)
+{
+    while (arena->on_errand)
+        os_condition_wait(&arena->errand_ended, &arena->lock, OS_NO_DEADLINE);
+    arena->on_errand = true;
+}
+
+static void end_errand(unstall_arena *arena)
+{
+    for (; arena->held; arena->held = arena->held->next_held)
+        arena->held->held = false;
+    arena->on_errand = false;
+    os_condition_wake_all(&arena->errand_ended);
+}
+
+/* Queues a fence behind the work now in the stream, or puts its blocks on `back`. Drops the lock.
+ */
+static unstall_status record_fence(unstall_arena *arena, struct fence *fence, CUstream stream,
+                                   struct shelf *back)
+{
+    os_lock_drop(&arena->lock);
+    unstall_status status = driver_record(&arena->device, fence->event, stream);
+    os_lock_take(&arena->lock);
+    if (status == UNSTALL_OK)
+        fences_queue(&arena->fences, fence);
+    else
+        fences_recycle(&arena->fences, fence, back);
+    return status;
+}
+
+/* On an errand. The blocks move first: the event may not cover what is freed meanwhile. */
+static unstall_status fence_lane(unstall_arena *arena, struct lane *lane)
 {
     struct fence *fence;
     TRY(fences_take(&arena->fences, &fence));
-    unstall_status status = driver_record(&arena->device, fence->event, stream);
-    if (status != UNSTALL_OK) {
-        fences_recycle(&arena->fences, fence, NULL);
-        return status;
-    }
-    fences_queue(&arena->fences, fence);
-    *shelf = &fence->shelf;
-    return UNSTALL_OK;
+    heap_move_all(&arena->heap, &lane->shelf, &fence->shelf);
+    return record_fence(arena, fence, lane->stream, &lane->shelf);
 }
 
-static unstall_status fence_lane(unstall_arena *arena, struct lane *lane)
-{
-    if (!lane->shelf.bytes)
-        return UNSTALL_OK;
-    struct shelf *fenced;
-    TRY(add_fence(arena, lane->stream, &fenced));
-    heap_move_all(&arena->heap, &lane->shelf, fenced);
-    return UNSTALL_OK;
-}
-
-/* Where a block that is freed on this stream goes. */
+/* Where a block that is freed on this stream goes. If that is a fence, the lock was dropped. */
 static unstall_status shelf_for(unstall_arena *arena, CUstream stream, struct shelf **shelf)
 {
     struct lane *lane = find_lane(arena, stream);
@@ -115,7 +137,10 @@ static unstall_status shelf_for(unstall_arena *arena, CUstream stream, struct sh
     if (!arena->short_lived_streams && stream != DRIVER_STREAM_PER_THREAD)
         return add_lane(arena, stream, shelf);
     TRY(fences_collect(&arena->fences, COLLECTED_PER_FENCE));
-    return add_fence(arena, stream, shelf);
+    struct fence *fence;
+    TRY(fences_take(&arena->fences, &fence));
+    *shelf = &fence->shelf;
+    return record_fence(arena, fence, stream, NULL);
 }
 
 /* Zero for a free block that the stream can use as it is. Otherwise, the later the event that it
@@ -125,8 +150,10 @@ static uint64_t wait_cost(const unstall_arena *arena, const struct block *block,
 {
     if (block->shelf == &arena->idle || (const struct lane *)block->shelf == own)
         return 0;
-    return block->shelf->bins ? arena->fences.last_serial + 1
-                              : ((const struct fence *)block->shelf)->serial;
+    if (block->shelf->bins)
+        return arena->fences.last_serial + 1;
+    const struct fence *fence = (const struct fence *)block->shelf;
+    return fence->held ? 0 : fence->serial;
 }
 
 /* The start of the cheapest run of free blocks that is `size` or longer. */
@@ -155,33 +182,86 @@ static struct block *find_run(const unstall_arena *arena, size_t size, const str
     return best;
 }
 
-/* Fencing a lane moves its blocks to a shelf of their own, so none is joined or lost. */
-static unstall_status wait_for_run(unstall_arena *arena, struct block *start, size_t size,
-                                   CUstream stream, const struct lane *own)
+static bool in_run(const struct block *block, const struct block *start, size_t size)
 {
-    for (struct block *block = start; block && block->address - start->address < size;
-         block = block->above) {
-        if (!wait_cost(arena, block, own))
+    return block && block->address - start->address < size;
+}
+
+static struct lane *other_lane_in_run(const unstall_arena *arena, const struct block *start,
+                                      size_t size, const struct lane *own)
+{
+    for (const struct block *block = start; in_run(block, start, size); block = block->above)
+        if (block->shelf->bins && wait_cost(arena, block, own))
+            return (struct lane *)block->shelf;
+    return NULL;
+}
+
+static void hold_fences_in_run(unstall_arena *arena, const struct block *start, size_t size)
+{
+    for (const struct block *block = start; in_run(block, start, size); block = block->above) {
+        struct fence *fence = block->shelf->bins ? NULL : (struct fence *)block->shelf;
+        if (!fence || fence->held)
             continue;
-        if (block->shelf->bins)
-            TRY(fence_lane(arena, (struct lane *)block->shelf));
-        TRY(driver_wait(&arena->device, stream, ((struct fence *)block->shelf)->event));
-        arena->stream_waits++;
+        fence->held = true;
+        fence->next_held = arena->held;
+        arena->held = fence;
     }
-    return UNSTALL_OK;
 }
 
-static unstall_status fence_hoarders(unstall_arena *arena, const struct lane *own)
+/* Makes the stream wait for the fences that were held after `last`. Drops the lock. */
+static unstall_status await_held(unstall_arena *arena, const struct fence *last, CUstream stream)
 {
-    if (arena->idle.bytes >= arena->capacity / SCARCE_FRACTION)
-        return UNSTALL_OK;
-    for (struct lane *lane = arena->lanes; lane; lane = lane->next)
-        if (lane != own && lane->shelf.bytes > arena->capacity / HOARD_FRACTION)
-            TRY(fence_lane(arena, lane));
-    return UNSTALL_OK;
+    unstall_status status = UNSTALL_OK;
+    for (const struct fence *fence = arena->held; fence != last && !status;
+         fence = fence->next_held) {
+        os_lock_drop(&arena->lock);
+        status = driver_wait(&arena->device, stream, fence->event);
+        os_lock_take(&arena->lock);
+        arena->stream_waits += status == UNSTALL_OK;
+    }
+    return status;
 }
 
-/* For when the stream's own lane has nothing large enough. */
+/* On an errand. Other threads may take part of the run during a step, so each looks afresh. */
+static unstall_status wait_for_run(unstall_arena *arena, size_t size, CUstream stream,
+                                   struct block **start)
+{
+    for (;;) {
+        const struct lane *own = find_lane(arena, stream);
+        *start = find_run(arena, size, own);
+        if (!*start)
+            return FAIL(UNSTALL_LIMIT_REACHED, "the arena has %zu bytes free, but no range of %zu",
+                        arena->capacity - arena->heap.used_bytes, size);
+        struct lane *other = other_lane_in_run(arena, *start, size, own);
+        if (other) {
+            TRY(fence_lane(arena, other));
+            continue;
+        }
+        const struct fence *last = arena->held;
+        hold_fences_in_run(arena, *start, size);
+        if (arena->held == last)
+            return UNSTALL_OK;
+        TRY(await_held(arena, last, stream));
+    }
+}
+
+/* This only saves later waits, so it is not worth waiting for another errand. */
+static unstall_status fence_a_hoarder(unstall_arena *arena, const struct lane *own)
+{
+    if (arena->on_errand || arena->idle.bytes >= arena->capacity / SCARCE_FRACTION)
+        return UNSTALL_OK;
+    struct lane *lane = arena->lanes;
+    while (lane && (lane == own || lane->shelf.bytes <= arena->capacity / HOARD_FRACTION))
+        lane = lane->next;
+    if (!lane)
+        return UNSTALL_OK;
+    begin_errand(arena);
+    unstall_status status = fence_lane(arena, lane);
+    end_errand(arena);
+    return status;
+}
+
+/* For when the stream's own lane has nothing large enough. May drop the lock. */
 static unstall_status find_elsewhere(unstall_arena *arena, size_t size, CUstream stream,
                                      const struct lane *own, struct block **block)
 {
@@ -190,7 +270,7 @@ static unstall_status find_elsewhere(unstall_arena *arena, size_t size, CUstream
         return FAIL(UNSTALL_LIMIT_REACHED,
                     "the arena has %zu of %zu bytes free, and %zu are needed", free_bytes,
                     arena->capacity, size);
-    TRY(fence_hoarders(arena, own));
+    TRY(fence_a_hoarder(arena, own));
     *block = heap_search(&arena->idle, size);
     if (*block)
         return UNSTALL_OK;
@@ -198,20 +278,19 @@ static unstall_status find_elsewhere(unstall_arena *arena, size_t size, CUstream
     *block = heap_search(&arena->idle, size);
     if (*block)
         return UNSTALL_OK;
-    *block = find_run(arena, size, own);
-    if (!*block)
-        return FAIL(UNSTALL_LIMIT_REACHED, "the arena has %zu bytes free, but no range of %zu",
-                    free_bytes, size);
-    return wait_for_run(arena, *block, size, stream, own);
+    begin_errand(arena);
+    unstall_status status = wait_for_run(arena, size, stream, block);
+    end_errand(arena);
+    return status;
 }
 
 static unstall_status allocate(unstall_arena *arena, size_t size, CUstream stream, void **pointer)
 {
-    TRY(heap_need_spare(&arena->heap));
     struct lane *lane = find_lane(arena, stream);
     struct block *block = lane ? heap_search(&lane->shelf, size) : NULL;
     if (!block)
         TRY(find_elsewhere(arena, size, stream, lane, &block));
+    TRY(heap_need_spare(&arena->heap));
     heap_take(&arena->heap, block, size);
     arena->allocations++;
     if (arena->heap.used_bytes > arena->peak_used_bytes)
@@ -235,15 +314,25 @@ unstall_status unstall_arena_allocate(unstall_arena *arena, size_t bytes, unstal
     return status;
 }
 
+static unstall_status find_allocation(unstall_arena *arena, void *pointer, struct block **block)
+{
+    *block = heap_find_used(&arena->heap, pointer);
+    if (*block)
+        return UNSTALL_OK;
+    if (heap_is_free(arena->lowest, pointer))
+        return FAIL(UNSTALL_ALREADY_RELEASED, "%p is already free", pointer);
+    return FAIL(UNSTALL_FOREIGN_POINTER, "%p is not an allocation of this arena", pointer);
+}
+
 static unstall_status free_one(unstall_arena *arena, void *pointer, CUstream stream)
 {
-    struct block *block = heap_find_used(&arena->heap, pointer);
-    if (!block && heap_is_free(arena->lowest, pointer))
-        return FAIL(UNSTALL_ALREADY_RELEASED, "%p is already free", pointer);
-    if (!block)
-        return FAIL(UNSTALL_FOREIGN_POINTER, "%p is not an allocation of this arena", pointer);
+    struct block *block;
+    TRY(find_allocation(arena, pointer, &block));
     struct shelf *shelf;
     TRY(shelf_for(arena, stream, &shelf));
+    /* Another thread may have freed it, or reset the arena, while the lock was dropped. */
+    if (!shelf->bins)
+        TRY(find_allocation(arena, pointer, &block));
     heap_shelve(&arena->heap, block, shelf);
     return UNSTALL_OK;
 }
@@ -280,16 +369,27 @@ unstall_status unstall_arena_reset(unstall_arena *arena, unstall_stream stream)
     return status;
 }
 
-static unstall_status detach(unstall_arena *arena, CUstream stream)
+/* On an errand, so that no other thread is recording on the stream when it is destroyed. */
+static unstall_status remove_lane(unstall_arena *arena, CUstream stream)
 {
-    struct lane *lane = find_lane(arena, stream);
-    if (!lane)
-        return UNSTALL_OK;
     TRY(fences_collect(&arena->fences, COLLECTED_PER_FENCE));
-    TRY(fence_lane(arena, lane));
-    arena->lanes = lane->next; /* finding it put it first */
+    struct lane *lane;
+    while ((lane = find_lane(arena, stream)) && lane->shelf.bytes)
+        TRY(fence_lane(arena, lane));
+    if (lane)
+        arena->lanes = lane->next; /* finding it put it first */
     free(lane);
     return UNSTALL_OK;
+}
+
+static unstall_status detach(unstall_arena *arena, CUstream stream)
+{
+    if (!find_lane(arena, stream))
+        return UNSTALL_OK;
+    begin_errand(arena);
+    unstall_status status = remove_lane(arena, stream);
+    end_errand(arena);
+    return status;
 }
 
 unstall_status unstall_arena_detach_stream(unstall_arena *arena, unstall_stream stream)
@@ -335,6 +435,7 @@ unstall_status unstall_arena_get_statistics(unstall_arena *arena,
 static unstall_status set_up(unstall_arena *arena, const unstall_arena_options *options)
 {
     arena->lock = (os_lock)OS_LOCK_INIT;
+    arena->errand_ended = (os_condition)OS_CONDITION_INIT;
     arena->idle.bins = &arena->idle_bins;
     arena->short_lived_streams = options->flags & UNSTALL_ARENA_SHORT_LIVED_STREAMS;
     arena->alignment = options->alignment ? options->alignment : DRIVER_ALIGNMENT;

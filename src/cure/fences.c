@@ -70,7 +70,7 @@ unstall_status fences_collect(struct fences *fences, size_t most)
 {
     for (struct fence *fence = fences->oldest, *next; fence && most--; fence = next) {
         next = fence->next;
-        if (fence_is_recording(fence))
+        if (fence->held || fence_is_recording(fence))
             continue;
         unstall_status status = driver_query(fences->device, fence->event);
         if (status == UNSTALL_NOT_READY)

@@ -10,7 +10,9 @@ struct fence {
     struct shelf shelf; /* first, so that a block's shelf leads to its fence */
     CUevent event;
     atomic_bool recording; /* a thread without the lock has yet to record the event */
-    uint64_t serial;       /* counts up from 1, in the order queued */
+    bool held;             /* a thread without the lock relies on it, so it is not collected */
+    struct fence *next_held;
+    uint64_t serial; /* counts up from 1, in the order queued */
     struct fence *next;
     struct fence **link; /* what points to it, while it is queued */
 };

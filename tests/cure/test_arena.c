@@ -2,6 +2,7 @@
 #include <unstall/arena.h>
 
 #include "cure_test.h"
+#include "system_faults.h"
 
 enum {
     UNIT = 256,
@@ -329,6 +330,9 @@ static bool allocate_at_random(void *arena, unsigned number)
         stand_in_check(stream, pointer, bytes, (uint8_t)number);
         if (unstall_arena_free(arena, pointer, stream) != UNSTALL_OK)
             return false;
+        if (random_below(&random, 50) == 0 &&
+            unstall_arena_detach_stream(arena, stream) != UNSTALL_OK)
+            return false;
     }
     return true;
 }
@@ -351,11 +355,188 @@ TEST(two_threads_default_streams_are_two_streams)
     unstall_arena_destroy(arena);
 }
 
+static struct cuda_functions real;
+
+static CUresult pause_and_record(CUevent event, CUstream stream)
+{
+    os_sleep_ns(1);
+    return real.cuEventRecord(event, stream);
+}
+
+static CUresult pause_and_wait(CUstream stream, CUevent event, unsigned flags)
+{
+    os_sleep_ns(1);
+    return real.cuStreamWaitEvent(stream, event, flags);
+}
+
 TEST(threads_share_it)
 {
     unstall_arena *arena = new_arena(48 * KIB, 0);
+    /* Other threads get their turns while the lock is dropped, even with few processors. */
+    real = cuda;
+    cuda.cuEventRecord = pause_and_record;
+    cuda.cuStreamWaitEvent = pause_and_wait;
     on_threads(6, allocate_at_random, arena);
     assert_int_equal(statistics_of(arena).largest_free_bytes, 48 * KIB);
+    unstall_arena_destroy(arena);
+}
+
+/* An event call that blocks, as on a full launch queue, until `meanwhile` has run. */
+static struct blocked {
+    unstall_arena *arena;
+    CUstream stream;
+    void (*meanwhile)(void);
+    bool busy;
+    int calls;
+    void *pointer;
+    struct worker worker;
+} blocked;
+
+static void block(void)
+{
+    if (blocked.busy)
+        return;
+    blocked.busy = true;
+    blocked.calls++;
+    blocked.meanwhile();
+    blocked.busy = false;
+}
+
+static CUresult block_and_record(CUevent event, CUstream stream)
+{
+    block();
+    return real.cuEventRecord(event, stream);
+}
+
+static CUresult wait_and_block(CUstream stream, CUevent event, unsigned flags)
+{
+    CUresult result = real.cuStreamWaitEvent(stream, event, flags);
+    block();
+    return result;
+}
+
+static void block_event_calls(unstall_arena *arena, CUstream stream, void (*meanwhile)(void))
+{
+    blocked = (struct blocked){.arena = arena, .stream = stream, .meanwhile = meanwhile};
+    real = cuda;
+    cuda.cuEventRecord = block_and_record;
+    cuda.cuStreamWaitEvent = wait_and_block;
+}
+
+static char *free_with_work_to_do(unstall_arena *arena, char *pointer, size_t bytes,
+                                  CUstream stream)
+{
+    stand_in_fill(stream, pointer, bytes, 1);
+    stand_in_check(stream, pointer, bytes, 1);
+    assert_ok(unstall_arena_free(arena, pointer, stream));
+    return pointer;
+}
+
+static void allocate_and_free(void)
+{
+    char *pointer = allocate(blocked.arena, KIB, blocked.stream);
+    assert_ok(unstall_arena_free(blocked.arena, pointer, blocked.stream));
+    assert_true(statistics_of(blocked.arena).capacity > 0);
+}
+
+/* With the lock held across an event call, this would hang. */
+TEST(a_blocked_event_call_holds_up_no_stream_that_has_memory)
+{
+    for (uint64_t flags = 0; flags <= UNSTALL_ARENA_SHORT_LIVED_STREAMS; flags++) {
+        unstall_arena *arena = new_arena(MIB + 64 * KIB, flags);
+        CUstream full = stand_in_stream(0);
+        CUstream next = stand_in_stream(0);
+        char *pointer = allocate(arena, MIB, full);
+        block_event_calls(arena, stand_in_stream(0), allocate_and_free);
+        free_with_work_to_do(arena, pointer, MIB, full);
+        assert_ptr_equal(allocate(arena, MIB, next), pointer);
+        assert_ok(unstall_arena_reset(arena, next));
+        assert_ok(unstall_arena_detach_stream(arena, next));
+        assert_true(blocked.calls >= 3);
+        cuda = real;
+        unstall_arena_destroy(arena);
+    }
+}
+
+static void take_the_idle_part_once(void)
+{
+    if (!blocked.pointer)
+        blocked.pointer = allocate(blocked.arena, KIB, blocked.stream);
+}
+
+TEST(memory_that_is_taken_during_an_event_call_is_not_given_twice)
+{
+    unstall_arena *arena = new_arena(2 * KIB, 0);
+    CUstream first = stand_in_stream(0);
+    free_with_work_to_do(arena, allocate(arena, KIB, first), KIB, first);
+    block_event_calls(arena, stand_in_stream(0), take_the_idle_part_once);
+    void *pointer;
+    assert_status(unstall_arena_allocate(arena, 2 * KIB, NULL, &pointer), UNSTALL_LIMIT_REACHED);
+    assert_int_equal(statistics_of(arena).used_bytes, KIB);
+    unstall_arena_destroy(arena);
+}
+
+static void catch_up_and_free_another(void)
+{
+    stand_in_run_all_but(blocked.stream);
+    if (blocked.calls == 1)
+        free_with_work_to_do(blocked.arena, blocked.pointer, KIB, blocked.stream);
+}
+
+TEST(an_event_that_was_awaited_is_not_reused_for_later_work)
+{
+    unstall_arena *arena = new_arena(2 * KIB, UNSTALL_ARENA_SHORT_LIVED_STREAMS);
+    CUstream late = stand_in_stream(0);
+    char *freed_late = allocate(arena, KIB, late);
+    char *awaited = free_with_work_to_do(arena, allocate(arena, KIB, NULL), KIB, NULL);
+    block_event_calls(arena, late, catch_up_and_free_another);
+    blocked.pointer = freed_late;
+    assert_ptr_equal(allocate(arena, KIB, stand_in_stream(0)), awaited);
+    unstall_arena_destroy(arena);
+}
+
+static void free_it_first(void)
+{
+    if (blocked.calls == 1)
+        assert_ok(unstall_arena_free(blocked.arena, blocked.pointer, NULL));
+}
+
+TEST(of_two_frees_at_once_one_is_refused)
+{
+    unstall_arena *arena = new_arena(KIB, UNSTALL_ARENA_SHORT_LIVED_STREAMS);
+    block_event_calls(arena, NULL, free_it_first);
+    blocked.pointer = allocate(arena, KIB, NULL);
+    assert_status(unstall_arena_free(arena, blocked.pointer, NULL), UNSTALL_ALREADY_RELEASED);
+    assert_ptr_equal(allocate(arena, KIB, NULL), blocked.pointer);
+    unstall_arena_destroy(arena);
+}
+
+static bool detach_and_destroy(void *arena, unsigned number)
+{
+    (void)number;
+    unstall_status status = unstall_arena_detach_stream(arena, blocked.stream);
+    stand_in_destroy_stream(blocked.stream);
+    return status == UNSTALL_OK;
+}
+
+static void detach_on_another_thread(void)
+{
+    if (blocked.calls > 1)
+        return;
+    blocked.worker = (struct worker){.work = detach_and_destroy, .shared = blocked.arena};
+    assert_true(os_thread_start(&blocked.worker.thread, run_worker, &blocked.worker));
+    await_sleepers(1);
+}
+
+TEST(a_detach_outlasts_another_threads_record_on_that_stream)
+{
+    unstall_arena *arena = new_arena(KIB, 0);
+    CUstream leaving = stand_in_stream(0);
+    char *pointer = free_with_work_to_do(arena, allocate(arena, KIB, leaving), KIB, leaving);
+    block_event_calls(arena, leaving, detach_on_another_thread);
+    assert_ptr_equal(allocate(arena, KIB, NULL), pointer);
+    os_thread_join(&blocked.worker.thread);
+    assert_true(blocked.worker.passed);
     unstall_arena_destroy(arena);
 }
 
@@ -375,6 +556,11 @@ int main(void)
         cmocka_unit_test(a_failure_at_any_call_loses_nothing),
         WITH_STAND_IN(two_threads_default_streams_are_two_streams),
         WITH_STAND_IN(threads_share_it),
+        WITH_STAND_IN(a_blocked_event_call_holds_up_no_stream_that_has_memory),
+        WITH_STAND_IN(memory_that_is_taken_during_an_event_call_is_not_given_twice),
+        WITH_STAND_IN(an_event_that_was_awaited_is_not_reused_for_later_work),
+        WITH_STAND_IN(of_two_frees_at_once_one_is_refused),
+        WITH_STAND_IN(a_detach_outlasts_another_threads_record_on_that_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
