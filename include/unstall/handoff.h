@@ -111,7 +111,8 @@ UNSTALL_API unstall_status unstall_handoff_list(const unstall_handoff_input *inp
 UNSTALL_API unstall_status unstall_handoff_release(const unstall_parcel *parcel,
                                                    unstall_stream stream);
 
-/* Ends the sending, and wakes every waiting thread. What was sent can still be received. */
+/* Ends the sending, and wakes every waiting thread. What was sent can still be received. Either
+ * side may close, more than once. Never blocks. */
 UNSTALL_API unstall_status unstall_handoff_close(unstall_handoff *handoff);
 
 #ifdef __cplusplus

@@ -68,17 +68,20 @@ typedef struct unstall_warm_options {
 
 /* Never blocks, and touches no driver on this thread: even a missing driver is reported by
  * unstall_warm_wait(). A further start for the same device makes only what is missing, and runs its
- * own `prepare`; if no start is under way, it also clears their failure. An arena that exists does
- * not grow, and a module is known by its name alone. */
+ * own `prepare`; if no start is under way, it also forgets an earlier failure. A module is known by
+ * its name alone. An arena that exists does not grow: asking for more is UNSTALL_LIMIT_REACHED. */
 UNSTALL_API unstall_status unstall_warm_start(const unstall_warm_options *options);
 
 /* UNSTALL_OK once every start for this device has ended, UNSTALL_NOT_READY after the timeout (0
  * polls), or the first failure of a start. If `prepare` failed, that is UNSTALL_DRIVER_ERROR, and
- * unstall_last_driver_code() gives what it returned. */
+ * unstall_last_driver_code() gives what it returned. UNSTALL_OUT_OF_ORDER if there was no start, or
+ * if `prepare` calls this with a timeout. */
 UNSTALL_API unstall_status unstall_warm_wait(int device, uint32_t timeout_ms);
 
 /* What was warmed. These stay the library's: don't destroy them. They never block, and return
- * UNSTALL_NOT_READY for what may still be coming. `prepare` can call them. */
+ * UNSTALL_NOT_READY for what may still be coming, or UNSTALL_INVALID_ARGUMENT for what no start
+ * asked for. `prepare` can call them. The arena and the pool have the default options, so detach
+ * your own streams from the arena before destroying them. */
 UNSTALL_API unstall_status unstall_warm_stream(int device, unsigned index, unstall_stream *stream);
 UNSTALL_API unstall_status unstall_warm_arena(int device, unstall_arena **arena);
 UNSTALL_API unstall_status unstall_warm_pinned(int device, unstall_pinned **pool);
@@ -86,7 +89,7 @@ UNSTALL_API unstall_status unstall_warm_module(int device, const char *name,
                                                struct CUmod_st **module);
 
 /* Waits for starts under way and for the device, then destroys what was warmed and lets go of the
- * context. A program need not call this before it exits. */
+ * context. A program need not call this before it exits, and `prepare` cannot. */
 UNSTALL_API unstall_status unstall_warm_stop(int device);
 
 #ifdef __cplusplus

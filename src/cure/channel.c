@@ -12,6 +12,9 @@ enum {
     GREATEST_DEPTH = 64
 };
 
+_Static_assert(ROUTE_COUNT <= sizeof((unstall_channel_choice *)0)->route_ns / sizeof(uint64_t),
+               "the public array of times cannot grow");
+
 enum role {
     FILLER,
     READER

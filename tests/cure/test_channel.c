@@ -404,6 +404,49 @@ TEST(bad_options_are_refused)
     assert_int_equal(faults_live_resources(), 0);
 }
 
+static os_function find_nothing(const char *symbol)
+{
+    (void)symbol;
+    return NULL;
+}
+
+TEST(a_missing_driver_is_a_status)
+{
+    unstall_channel_options options = options_for(false, UNSTALL_TO_HOST, UNSTALL_ROUTE_FASTEST, 0);
+    unstall_channel *channel;
+    opencl_use_stand_in(find_nothing);
+    unstall_status status = unstall_channel_create(&options, &channel);
+    opencl_use_stand_in(meddler_lookup);
+    assert_status(status, UNSTALL_NO_DRIVER);
+    assert_null(channel);
+}
+
+static cl_mem create_no_buffer(cl_context owner, cl_mem_flags flags, size_t bytes, void *host,
+                               cl_int *code)
+{
+    (void)owner;
+    (void)flags;
+    (void)bytes;
+    (void)host;
+    *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+TEST(a_full_device_is_a_status)
+{
+    for (int route = UNSTALL_ROUTE_FASTEST; route <= UNSTALL_ROUTE_SHARED; route++) {
+        unstall_channel_options options = options_for(false, UNSTALL_TO_DEVICE, route, 0);
+        unstall_channel *channel;
+        assert_ok(opencl_load());
+        cl.clCreateBuffer = create_no_buffer;
+        unstall_status status = unstall_channel_create(&options, &channel);
+        opencl_use_stand_in(meddler_lookup);
+        assert_status(status, UNSTALL_NO_MEMORY);
+        assert_int_equal(unstall_last_driver_code(), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        assert_int_equal(faults_live_resources(), 0);
+    }
+}
+
 TEST(bad_calls_leave_it_usable)
 {
     struct link link = open_link(options_for(false, UNSTALL_TO_DEVICE, UNSTALL_ROUTE_SHARED, 1));
@@ -457,6 +500,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_route_that_is_left_out_is_not_the_last_failure),
         cmocka_unit_test(every_common_format_passes_the_trial_on_every_route),
         cmocka_unit_test(bad_options_are_refused),
+        cmocka_unit_test(a_missing_driver_is_a_status),
+        cmocka_unit_test(a_full_device_is_a_status),
         cmocka_unit_test(bad_calls_leave_it_usable),
     };
     if (!open_device()) {

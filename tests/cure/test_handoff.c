@@ -2,6 +2,7 @@
 #include <unstall/handoff.h>
 
 #include "cure_test.h"
+#include "system_faults.h"
 
 enum {
     BYTES = 300,
@@ -231,6 +232,27 @@ TEST(what_was_sent_outlives_a_close)
     unstall_handoff_destroy(handoff);
 }
 
+static bool wait_or_close(void *handoff, unsigned number)
+{
+    unstall_parcel parcel;
+    if (number == 0)
+        return unstall_handoff_acquire(handoff, NULL, UNSTALL_FOREVER, &parcel) == UNSTALL_CLOSED;
+    if (number == 1)
+        return unstall_handoff_receive(handoff, 0, NULL, UNSTALL_FOREVER, &parcel) ==
+               UNSTALL_CLOSED;
+    await_sleepers(2);
+    return unstall_handoff_close(handoff) == UNSTALL_OK;
+}
+
+TEST(a_close_wakes_both_sides)
+{
+    unstall_handoff *handoff = new_handoff(1, 1);
+    unstall_parcel only;
+    assert_ok(unstall_handoff_acquire(handoff, NULL, 0, &only));
+    on_threads(3, wait_or_close, handoff);
+    unstall_handoff_destroy(handoff);
+}
+
 TEST(bad_calls_leave_it_usable)
 {
     unstall_handoff *handoff = new_handoff(1, 1);
@@ -261,6 +283,9 @@ TEST(bad_calls_leave_it_usable)
                                            {.size = size, .buffers = (void *[]){NULL}}};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         assert_status(unstall_handoff_create(&bad[i], &handoff), UNSTALL_INVALID_ARGUMENT);
+    const unstall_handoff_options huge = {.size = size, .buffer_bytes = 1024 * MIB};
+    assert_status(unstall_handoff_create(&huge, &handoff), UNSTALL_NO_MEMORY);
+    assert_null(handoff);
 }
 
 static void every_path(void)
@@ -339,6 +364,7 @@ int main(void)
         WITH_STAND_IN(a_join_takes_all_of_its_inputs_or_none),
         WITH_STAND_IN(the_programs_own_buffers_go_between_devices),
         WITH_STAND_IN(what_was_sent_outlives_a_close),
+        WITH_STAND_IN(a_close_wakes_both_sides),
         WITH_STAND_IN(bad_calls_leave_it_usable),
         cmocka_unit_test(a_failure_at_any_call_loses_nothing),
         WITH_STAND_IN(threads_fan_in_and_out),

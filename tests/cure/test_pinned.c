@@ -270,6 +270,27 @@ TEST(bad_calls_leave_it_usable)
     assert_status(unstall_pinned_create(&options, &pool), UNSTALL_INVALID_ARGUMENT);
 }
 
+static CUresult register_nothing(void *memory, size_t bytes, unsigned flags)
+{
+    (void)memory;
+    (void)bytes;
+    (void)flags;
+    return DRIVER_OUT_OF_MEMORY;
+}
+
+TEST(running_out_of_memory_leaves_it_usable)
+{
+    unstall_pinned *pool = new_pool(2 * MIB, 0);
+    struct cuda_functions real = cuda;
+    cuda.cuMemHostRegister = register_nothing;
+    void *buffer;
+    assert_status(unstall_pinned_acquire(pool, 2 * MIB, &buffer), UNSTALL_NO_MEMORY);
+    assert_int_equal(statistics_of(pool).pinned_bytes, 0);
+    cuda = real;
+    acquire(pool, 2 * MIB);
+    unstall_pinned_destroy(pool);
+}
+
 static void every_path_with(uint64_t flags)
 {
     stand_in_begin(1);
@@ -340,6 +361,7 @@ int main(void)
         WITH_STAND_IN(a_small_buffer_does_not_tie_up_a_large_chunk),
         WITH_STAND_IN(a_compaction_stall_turns_it_to_small_pages),
         WITH_STAND_IN(bad_calls_leave_it_usable),
+        WITH_STAND_IN(running_out_of_memory_leaves_it_usable),
         cmocka_unit_test(a_failure_at_any_call_loses_nothing),
         WITH_STAND_IN(threads_share_it_at_the_limit),
     };

@@ -166,6 +166,11 @@ TEST(bad_calls_are_refused)
         assert_status(unstall_warm_start(&bad[i]), UNSTALL_INVALID_ARGUMENT);
     assert_status(warm_up(&(unstall_warm_options){.size = size, .device = 7}), UNSTALL_NO_DEVICE);
     assert_ok(unstall_warm_stop(7));
+    assert_status(warm_up(&(unstall_warm_options){.size = size, .arena_bytes = 2048 * MIB}),
+                  UNSTALL_NO_MEMORY);
+    assert_ok(warm_up(&(unstall_warm_options){.size = size, .arena_bytes = MIB}));
+    assert_status(unstall_warm_stream(0, 0, &stream), UNSTALL_INVALID_ARGUMENT);
+    assert_ok(unstall_warm_stop(0));
 }
 
 TEST(a_driver_may_lack_only_the_newer_functions)
