@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/strings.h"
+#include "cure/cgroup.h"
 
 enum {
     LINE_SIZE = 4096,
@@ -122,22 +123,6 @@ static void check_fragmentation(struct sheet *facts, const char *root)
                    (int64_t)(100 * bytes[false] / (bytes[false] + bytes[true]) + 0.5));
 }
 
-/* The lowest limit on this process's control group or any above it, in either version. */
-static int64_t group_memory_limit(const char *root)
-{
-    int64_t lowest = read_number(root, "/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
-    struct line group = read_value(root, "/proc/self/cgroup", "0::");
-    for (char *end = strchr(group.text, '\0'); end; end = strrchr(group.text, '/')) {
-        *end = '\0';
-        char path[LINE_SIZE + 32];
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group.text);
-        int64_t limit = read_number(root, path, "");
-        if (limit >= 0 && (lowest < 0 || limit < lowest))
-            lowest = limit;
-    }
-    return lowest;
-}
-
 static void check_memory(struct sheet *facts, const char *root)
 {
     int64_t total = read_number(root, "/proc/meminfo", "MemTotal") * 1024;
@@ -145,9 +130,9 @@ static void check_memory(struct sheet *facts, const char *root)
     put_number(facts, "memory.available_bytes",
                read_number(root, "/proc/meminfo", "MemAvailable") * 1024);
     put_number(facts, "memory.free_bytes", read_number(root, "/proc/meminfo", "MemFree") * 1024);
-    int64_t limit = group_memory_limit(root);
-    if (limit < total)
-        put_number(facts, "memory.group_limit_bytes", limit);
+    uint64_t limit = cgroup_memory_limit(root);
+    if (total > 0 && limit < (uint64_t)total)
+        put_number(facts, "memory.group_limit_bytes", (int64_t)limit);
     check_fragmentation(facts, root);
     put_number(facts, "memory.compaction_stalls",
                read_number(root, "/proc/vmstat", "compact_stall "));

@@ -87,6 +87,7 @@ static void the_lowest_group_limit_counts(void **state)
     struct scratch root = {0};
     put_file(&root, "proc/meminfo", "MemTotal: 8000 kB\n");
     put_file(&root, "proc/self/cgroup", "0::/job/step/task\n");
+    put_file(&root, "proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup rw - cgroup2 none rw\n");
     put_file(&root, "sys/fs/cgroup/job/memory.max", "5000\n");
     put_file(&root, "sys/fs/cgroup/job/step/memory.max", "7000\n");
     put_file(&root, "sys/fs/cgroup/job/step/task/memory.max", "max\n");

@@ -16,4 +16,4 @@ enum {
 /* A zeroed buffer and its size, or NULL and 0. */
 uint8_t *buffers_take(int64_t now, size_t *size);
 
-void buffers_give_back(uint8_t *buffer, size_t used, int64_t now);
+void buffers_give_back(uint8_t *records, size_t used, int64_t now);
