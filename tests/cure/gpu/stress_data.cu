@@ -129,11 +129,19 @@ void stress_pinned(const settings &settings)
     expect_clean_unless_sabotaged(settings);
 }
 
+/* One parcel in this many is given back unused, on another stream. */
+constexpr int DROP_PERIOD = 8;
+
 static void send_frames(unstall_handoff *handoff, int count, generator &random)
 {
     cudaStream_t stream = new_stream();
+    cudaStream_t idle = new_stream();
     for (int frame = 0; frame < count; frame++) {
         unstall_parcel parcel;
+        if (random() % DROP_PERIOD == 0) {
+            REQUIRE_OK(unstall_handoff_acquire(handoff, stream, UNSTALL_FOREVER, &parcel));
+            REQUIRE_OK(unstall_handoff_release(&parcel, idle));
+        }
         REQUIRE_OK(unstall_handoff_acquire(handoff, stream, UNSTALL_FOREVER, &parcel));
         parcel.bytes = random_words(random, MOST_WORDS) * 4;
         parcel.tag = random();
@@ -154,8 +162,11 @@ static void join_frames(const unstall_handoff_input (&inputs)[2], const settings
         delay(random() % 4 ? 0 : random() % LONGEST_DELAY_US, stream);
         for (const unstall_parcel &parcel : parcels) {
             EXPECT(parcel.sequence == uint64_t(frame));
-            check_later(parcel.data, parcel.bytes / 4, parcel.tag, stream);
-            REQUIRE_OK(unstall_handoff_release(&parcel, settings.sabotage ? idle : stream));
+            bool drops = frame % DROP_PERIOD == 0;
+            if (!drops)
+                check_later(parcel.data, parcel.bytes / 4, parcel.tag, stream);
+            REQUIRE_OK(
+                unstall_handoff_release(&parcel, drops || settings.sabotage ? idle : stream));
         }
     }
 }
