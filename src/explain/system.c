@@ -57,13 +57,15 @@ int64_t descheduled_ns(struct subject *subject)
 }
 
 /* Claims only what is left, so a thread that lost its CPU while its work was still running is not
- * charged for that. */
+ * charged for that. A delay that fits into the call's start-up work probably fell there. */
 void explain_descheduling(struct subject *subject)
 {
     int64_t ns = descheduled_ns(subject);
     ARRAY_EACH (segment, &subject->explanation->segments) {
         if (segment->reason.cause == CAUSE_DESCHEDULED)
             return;
+        if (cause_is_start_up(segment->reason.cause))
+            ns -= span_ns(segment->span);
     }
     if (ns >= SHORTEST_RUN_DELAY)
         claim_amount(subject, ns, reason_of(CAUSE_DESCHEDULED, DETAIL_NONE));

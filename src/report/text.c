@@ -104,7 +104,7 @@ static void print_parts(struct terminal *terminal, const struct page *page,
     int64_t rest = 0;
     int64_t other_work = 0;
     uint64_t other_ops = 0;
-    bool only_dead_time = true;
+    bool only_dead_time = !start_up;
     int shown = 0;
     ARRAY_EACH (part, &explanation->parts) {
         enum cause cause = part->reason.cause;

@@ -19,6 +19,16 @@ SCENE_TEST(the_first_call_is_split_by_its_labels, RECORDED)
     assert_int_equal(init->by_detail[DETAIL_CONTEXT], 130 * MILLISECOND);
 }
 
+SCENE_TEST(a_delay_during_start_up_does_not_take_the_calls_own_work, RECORDED)
+{
+    scene_call(scene, "cudaMalloc", NONE, micros(0, 100400));
+    scene_label(scene, LABEL_CONTEXT, micros(0, 100000));
+    scene_label(scene, LABEL_ALLOCATION, micros(100200, 100400));
+    scene_usage(scene, micros(0, 100400))->run_delay_ns = 3 * MILLISECOND;
+    assert_int_equal(scene_spent(scene, 1, CAUSE_DESCHEDULED, NULL), 0);
+    assert_in_range(scene_spent(scene, 1, CAUSE_ALLOCATION, NULL), 200, 400);
+}
+
 SCENE_TEST(an_import_infers_start_up_only_before_device_work_or_after_a_reset, 0)
 {
     scene_call(scene, "cudaMemGetInfo", NONE, micros(0, 200000));
@@ -97,6 +107,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_call_is_split_by_its_labels),
+        cmocka_unit_test(a_delay_during_start_up_does_not_take_the_calls_own_work),
         cmocka_unit_test(an_import_infers_start_up_only_before_device_work_or_after_a_reset),
         cmocka_unit_test(a_name_does_not_explain_a_thousand_times_the_usual),
         cmocka_unit_test(but_system_time_does),
