@@ -13,7 +13,8 @@ from statistics import median
 
 BUILD = Path(os.environ.get("UNSTALL_BUILD", Path(__file__).resolve().parents[2] / "build"))
 RUNS = 3
-FRAMES = 100
+# Start-up varies by 50 ms, and is spread over this many frames.
+FRAMES = 800
 EXAMPLES = ["jpeg-readback", "plugin-first-call", "pipeline-handoff", "zero-copy-image"]
 
 Figures = dict[str, float]

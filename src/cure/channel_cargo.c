@@ -85,6 +85,8 @@ static unstall_status describe_queue(struct cargo *cargo)
     TRY(OPENCL_QUERY(clGetCommandQueueInfo, cargo->queue, OPENCL_QUEUE_CONTEXT, &cargo->context));
     TRY(OPENCL_QUERY(clGetCommandQueueInfo, cargo->queue, OPENCL_QUEUE_DEVICE, &cargo->device));
     TRY(OPENCL_QUERY(clGetCommandQueueInfo, cargo->queue, OPENCL_QUEUE_PROPERTIES, &properties));
+    TRY(OPENCL_QUERY(clGetDeviceInfo, cargo->device, OPENCL_DEVICE_HOST_UNIFIED_MEMORY,
+                     &cargo->shares_memory));
     if (properties & OPENCL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return FAIL(UNSTALL_UNSUPPORTED, "a channel needs an in-order queue");
     return UNSTALL_OK;

@@ -16,6 +16,7 @@ struct cargo {
     cl_device_id device;
     bool to_device;
     bool is_image;
+    cl_uint shares_memory; /* whether the device uses the host's */
     cl_image_format format;
     size_t region[3];
     size_t row_bytes;

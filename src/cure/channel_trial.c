@@ -21,6 +21,9 @@ enum {
     SLOW_HOST_FACTOR = 3,
     /* Staging alone overlaps its transfers with kernels, which a trial doesn't see. */
     STAGING_BONUS_PERCENT = 4,
+    /* Nor does it see that an unmap on NVIDIA's driver blocks behind other frames' transfers. For a
+     * small frame, that takes far longer than staging's extra commands. */
+    DISCRETE_STAGING_BONUS_NS = 50000,
 };
 
 struct trial {
@@ -145,7 +148,14 @@ static void try_route(const struct trial *trial, unstall_route kind, struct timi
     (void)failure_repeat(&earlier);
 }
 
-static void choose(const struct timing *timings, struct verdict *verdict)
+uint64_t trial_score(const struct cargo *cargo, unstall_route kind, uint64_t ns)
+{
+    if (kind == UNSTALL_ROUTE_PINNED_STAGING)
+        return ns - ns * STAGING_BONUS_PERCENT / 100;
+    return cargo->shares_memory ? ns : ns + DISCRETE_STAGING_BONUS_NS;
+}
+
+static void choose(const struct cargo *cargo, const struct timing *timings, struct verdict *verdict)
 {
     uint64_t best_score = UINT64_MAX;
     uint64_t usual_host_ns = UINT64_MAX;
@@ -161,8 +171,7 @@ static void choose(const struct timing *timings, struct verdict *verdict)
         if (timing->host_ns > SLOW_HOST_FACTOR * usual_host_ns)
             ns += timing->host_ns - usual_host_ns;
         verdict->route_ns[kind] = ns;
-        uint64_t score =
-            ns * (kind == UNSTALL_ROUTE_PINNED_STAGING ? 100 - STAGING_BONUS_PERCENT : 100);
+        uint64_t score = trial_score(cargo, kind, ns);
         if (score < best_score) {
             best_score = score;
             verdict->route = kind;
@@ -198,7 +207,7 @@ static unstall_status run_all(struct trial *trial, size_t noise_bytes, struct ve
     struct timing timings[ROUTE_COUNT] = {0};
     for (unstall_route kind = UNSTALL_ROUTE_SHARED; kind < (unstall_route)ROUTE_COUNT; kind++)
         try_route(trial, kind, &timings[kind]);
-    choose(timings, verdict);
+    choose(cargo, timings, verdict);
     explain(trial->frame_bytes, timings, verdict);
     const struct failure *first = &timings[UNSTALL_ROUTE_SHARED].failure;
     if (verdict->route)

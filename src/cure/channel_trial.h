@@ -10,5 +10,8 @@ struct verdict {
     char reason[1280];
 };
 
+/* What a route that took `ns` is judged by. The lowest wins. */
+uint64_t trial_score(const struct cargo *cargo, unstall_route kind, uint64_t ns);
+
 /* Fails only if no route works. */
 unstall_status trial_run(const struct cargo *cargo, struct verdict *verdict);

@@ -55,6 +55,7 @@ typedef struct {
     X(DEVICE_IMAGE_SUPPORT, 0x1016)                                                                \
     X(DEVICE_VERSION, 0x102F)                                                                      \
     X(DEVICE_EXTENSIONS, 0x1030)                                                                   \
+    X(DEVICE_HOST_UNIFIED_MEMORY, 0x1035)                                                          \
     X(DEVICE_IMAGE_PITCH_ALIGNMENT, 0x104A)                                                        \
     X(QUEUE_CONTEXT, 0x1090)                                                                       \
     X(QUEUE_DEVICE, 0x1091)                                                                        \

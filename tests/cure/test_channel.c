@@ -3,6 +3,7 @@
 
 #include <unstall/channel.h>
 
+#include "cure/channel_trial.h"
 #include "cure/opencl_driver.h"
 #include "cure_test.h"
 #include "system_faults.h"
@@ -331,6 +332,21 @@ TEST(a_failure_at_any_call_loses_nothing)
     for_each_route(fail_each_call);
 }
 
+static bool staging_wins(bool shares_memory, uint64_t staging_us, uint64_t shared_us)
+{
+    struct cargo cargo = {.shares_memory = shares_memory};
+    return trial_score(&cargo, UNSTALL_ROUTE_PINNED_STAGING, staging_us * 1000) <
+           trial_score(&cargo, UNSTALL_ROUTE_SHARED, shared_us * 1000);
+}
+
+TEST(a_small_frame_is_staged_only_on_a_discrete_device)
+{
+    assert_true(staging_wins(false, 45, 25));
+    assert_false(staging_wins(true, 45, 25));
+    assert_false(staging_wins(false, 900, 700));
+    assert_true(staging_wins(true, 710, 700));
+}
+
 TEST(slow_and_wrong_routes_are_passed_over)
 {
     meddler_slow = "clEnqueueMapImage";
@@ -496,6 +512,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_close_wakes_both_sides),
         cmocka_unit_test(a_close_in_the_middle_of_a_send_loses_no_frame),
         cmocka_unit_test(a_failure_at_any_call_loses_nothing),
+        cmocka_unit_test(a_small_frame_is_staged_only_on_a_discrete_device),
         cmocka_unit_test(slow_and_wrong_routes_are_passed_over),
         cmocka_unit_test(a_route_that_is_left_out_is_not_the_last_failure),
         cmocka_unit_test(every_common_format_passes_the_trial_on_every_route),

@@ -57,3 +57,5 @@ def test_pipeline_handoff(tmp_path):
 def test_zero_copy_image(tmp_path):
     comparison = Comparison("zero-copy-image", tmp_path, env=NVIDIA_OPENCL)
     check_that_the_map_copies_are_gone(comparison.changes)
+    waits = comparison.findings("cured", "hidden-sync")
+    assert not [wait for wait in waits if wait["site"]["function"] == "download"]
