@@ -33,7 +33,7 @@ class Example:
 
 
 EXAMPLES = (
-    Example("frame-interop", "frame-interop", arguments=("--frames", "100")),
+    Example("frame-interop", "frame-interop", arguments=("--frames", "2000")),
     Example("jpeg-readback", "jpeg-readback"),
     Example("jpeg-readback-host-alloc", "jpeg-readback", arguments=("--host-alloc",)),
     Example("pipeline-handoff", "pipeline-handoff"),
