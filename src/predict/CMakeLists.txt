@@ -1,1 +1,1 @@
-unstall_add_part(predict LINK unstall_explain Threads::Threads)
+unstall_add_part(predict LINK unstall_explain)

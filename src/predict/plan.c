@@ -187,6 +187,7 @@ struct plan *plan_create(struct analysis *analysis)
     plan_delays(plan);
     plan_steps(plan);
     plan_threads(plan);
+    plan->recall = recall_create(plan);
     plan_fixes(plan);
     ARRAY_SORT(&plan->call_edits, compare_edits);
     ARRAY_SORT(&plan->op_edits, compare_edits);
@@ -203,6 +204,7 @@ void plan_free(struct plan *plan)
     free(plan->fixes);
     free(plan->latencies);
     free(plan->depths);
+    free(plan->recall.groups);
     free(plan->process_starts);
     free(plan);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "explain/findings.h"
+#include "predict/recall.h"
 
 /* A call that waits, or that holds time which the replay works out anew. */
 struct step {
@@ -77,6 +78,7 @@ struct plan {
     struct fix *fixes;         /* for each finding */
     struct latency *latencies; /* for each device */
     uint32_t *depths;          /* for each queue: how many entries it takes; 0 for no limit */
+    struct recall recall;
     int64_t *process_starts;
     int64_t tail_ns; /* from the last call or operation to the run's end */
     int64_t tail_tracer_ns;
@@ -103,7 +105,7 @@ struct scenario {
 
 /* Room for a replay's own times, which the next replay can reuse. Zero is empty. */
 struct timetable {
-    int64_t *call_ends;
+    int64_t *call_ends; /* of the recalled calls */
     int64_t *op_ends;
 };
 

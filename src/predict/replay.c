@@ -28,6 +28,7 @@ struct current {
     uint32_t id;
     struct step step;
     int64_t start;
+    int64_t end;
     int64_t cut; /* still to be taken out of it */
     bool pinned;
 };
@@ -57,6 +58,12 @@ static bool is_fixed(const struct run *run, uint32_t finding)
     return run->scenario.fixed && run->scenario.fixed[finding];
 }
 
+static int64_t call_end(const struct run *run, uint32_t id)
+{
+    return id == run->call.id ? run->call.end
+                              : run->call_ends[recall_place(&run->plan->recall, id)];
+}
+
 static void follow(struct thread_clock *after, int64_t recorded_end, int64_t end)
 {
     after->recorded_end = time_max(after->recorded_end, recorded_end);
@@ -77,7 +84,7 @@ static int64_t start_of_call(struct run *run, uint32_t id)
             continue;
         if (pause->anchor != NONE)
             follow(&after, run->model->calls.items[pause->anchor].span.end,
-                   run->call_ends[pause->anchor]);
+                   call_end(run, pause->anchor));
         if (pause->op < run->op)
             follow(&after, run->model->ops.items[pause->op].span.end, run->op_ends[pause->op]);
     }
@@ -144,8 +151,8 @@ static void begin_call(struct run *run, uint32_t id)
     if (run->scenario.fixed)
         apply_fixes(run, call);
     if (call->step.holder != NONE)
-        call->start = time_max(call->start, run->call_ends[call->step.holder]);
-    run->call_ends[id] = bounded(call->start + time_max(0, call->step.own_ns - call->cut));
+        call->start = time_max(call->start, call_end(run, call->step.holder));
+    call->end = bounded(call->start + time_max(0, call->step.own_ns - call->cut));
 }
 
 /* A full queue holds the call until its oldest entry has ended. */
@@ -161,7 +168,7 @@ static void take_slot(struct run *run, const struct op *op, int64_t end)
     }
     int64_t *slot = &ring->ends.items[ring->oldest];
     if (op->call == run->call.id)
-        run->call_ends[op->call] = time_max(run->call_ends[op->call], *slot);
+        run->call.end = time_max(run->call.end, *slot);
     *slot = end;
     ring->oldest = ring->oldest + 1 == depth ? 0 : ring->oldest + 1;
 }
@@ -220,7 +227,7 @@ static int64_t start_inside_call(struct run *run, const struct op *op, int64_t f
     lead -= taken;
     if (call->step.awaited == NONE && lead <= 0) {
         int64_t early = run->model->calls.items[call->id].span.end - op->span.start;
-        int64_t handed_over = time_max(call->start, run->call_ends[call->id] - early);
+        int64_t handed_over = time_max(call->start, call->end - early);
         return time_max(free_at + latency.after_device, handed_over);
     }
     /* A launch's lead is host work, which runs beside the device's. */
@@ -239,7 +246,7 @@ static int64_t start_of_op(struct run *run, const struct op *op, int64_t free_at
         return op->span.start + run->shift;
     if (op->call == run->call.id && starts_inside_call(run->model, op))
         return start_inside_call(run, op, free_at, timing);
-    int64_t submitted = op->call == NONE ? -LATEST : run->call_ends[op->call];
+    int64_t submitted = op->call == NONE ? -LATEST : call_end(run, op->call);
     struct latency latency = plan->latencies[op_device(run->model, op)];
     if (timing.ordinary)
         return time_max(free_at + latency.after_device, submitted + latency.after_host);
@@ -261,7 +268,7 @@ static void replay_op(struct run *run)
     }
     if (op_is_timed(op)) {
         int64_t start = bounded(start_of_op(run, op, end, timing));
-        int64_t submitted = op->call == NONE ? start : time_min(start, run->call_ends[op->call]);
+        int64_t submitted = op->call == NONE ? start : time_min(start, call_end(run, op->call));
         end = bounded(time_max(submitted, start - timing.sooner) + timing.length);
         run->end = time_max(run->end, end);
     }
@@ -272,16 +279,17 @@ static void replay_op(struct run *run)
 
 static void end_call(struct run *run)
 {
-    const struct current *call = &run->call;
+    struct current *call = &run->call;
     const struct call *recorded = &run->model->calls.items[call->id];
-    int64_t *end = &run->call_ends[call->id];
     if (call->step.awaited < run->op)
-        *end = bounded(time_max(call->start, run->op_ends[call->step.awaited]) +
-                       time_max(0, call->step.own_ns - call->cut));
+        call->end = bounded(time_max(call->start, run->op_ends[call->step.awaited]) +
+                            time_max(0, call->step.own_ns - call->cut));
     else if (call->step.awaited != NONE)
-        *end = bounded(call->start + span_ns(recorded->span));
-    run->threads[recorded->thread] = (struct thread_clock){recorded->span.end, *end};
-    run->end = time_max(run->end, *end);
+        call->end = bounded(call->start + span_ns(recorded->span));
+    run->threads[recorded->thread] = (struct thread_clock){recorded->span.end, call->end};
+    run->end = time_max(run->end, call->end);
+    if (recall_has(&run->plan->recall, call->id))
+        run->call_ends[recall_place(&run->plan->recall, call->id)] = call->end;
 }
 
 static void replay_ops_up_to(struct run *run, uint32_t call)
@@ -305,7 +313,7 @@ int64_t replay(const struct plan *plan, struct scenario scenario, struct timetab
 {
     const struct model *model = plan->model;
     if (!timetable->call_ends)
-        *timetable = (struct timetable){memory_zeroed(model->calls.count, sizeof(int64_t)),
+        *timetable = (struct timetable){memory_zeroed(plan->recall.count, sizeof(int64_t)),
                                         memory_zeroed(model->ops.count, sizeof(int64_t))};
     struct run run = {.plan = plan,
                       .call_ends = timetable->call_ends,
