@@ -23,18 +23,19 @@ struct predictor {
     struct plan *plan;
     struct analysis *analysis;
     int64_t baselines[2]; /* by whether the guessed links between threads are followed */
-    int64_t traced_ns;
     struct timetable timetables[TRIAL_THREADS];
 };
 
-static struct predictor predictor_create(struct analysis *analysis)
+/* Unless `traced_ns` is NULL, the run is also replayed with the recording's overhead. */
+static struct predictor predictor_create(struct analysis *analysis, int64_t *traced_ns)
 {
     struct predictor predictor = {.plan = plan_create(analysis), .analysis = analysis};
     struct trial unchanged[] = {{.traced = false}, {.traced = true}};
-    run_trials(predictor.plan, unchanged, COUNT_OF(unchanged), predictor.timetables);
+    run_trials(predictor.plan, unchanged, traced_ns ? 2 : 1, predictor.timetables);
     predictor.baselines[0] = unchanged[0].lengths[0];
     predictor.baselines[1] = unchanged[0].lengths[1];
-    predictor.traced_ns = unchanged[1].lengths[0];
+    if (traced_ns)
+        *traced_ns = unchanged[1].lengths[0];
     return predictor;
 }
 
@@ -177,8 +178,7 @@ static struct saving saving_together(struct predictor *predictor, const bool *ch
 
 void predict_savings(struct analysis *analysis)
 {
-    struct predictor predictor = predictor_create(analysis);
-    analysis->replayed_ns = predictor.traced_ns;
+    struct predictor predictor = predictor_create(analysis, &analysis->replayed_ns);
     /* The replay's own error cancels in the difference. */
     analysis->untraced_ns =
         time_max(0, analysis->model->wall_ns - (analysis->replayed_ns - predictor.baselines[0]));
@@ -191,7 +191,7 @@ void predict_savings(struct analysis *analysis)
 
 struct saving predict_together(struct analysis *analysis, const bool *fixed)
 {
-    struct predictor predictor = predictor_create(analysis);
+    struct predictor predictor = predictor_create(analysis, NULL);
     struct saving saving = saving_together(&predictor, fixed);
     predictor_free(&predictor);
     return saving;
