@@ -36,6 +36,7 @@ struct entry {
 struct side {
     const struct analysis *analysis;
     ARRAY(struct entry) entries;
+    uint32_t number; /* 1 or 2 */
 };
 
 static uint64_t hash_text(const char *text)
@@ -43,8 +44,9 @@ static uint64_t hash_text(const char *text)
     return strings_hash(text, strlen(text));
 }
 
-static void set_key(const struct model *model, struct entry *entry, unsigned fields)
+static void set_key(const struct side *side, struct entry *entry, unsigned fields)
 {
+    const struct model *model = side->analysis->model;
     const struct finding *finding = entry->finding;
     struct frame site =
         finding->site == NONE ? (struct frame){0} : model->sites.items[finding->site];
@@ -55,7 +57,7 @@ static void set_key(const struct model *model, struct entry *entry, unsigned fie
         fields & FIELD_FUNCTION ? hash_text(model_text(model, site.function)) : 0,
         fields & FIELD_FILE ? hash_text(file) : 0,
         /* With no site, the function's name is all that tells findings apart. */
-        finding->site == NONE && !(fields & FIELD_API) ? (uintptr_t)finding : 0};
+        finding->site == NONE && !(fields & FIELD_API) ? table_pair(side->number, finding->id) : 0};
     entry->key = strings_hash(parts, sizeof parts);
     entry->position = site.line ? site.line : site.offset;
 }
@@ -76,7 +78,7 @@ static void prepare(struct side *side, unsigned fields)
 {
     uint32_t kept = 0;
     ARRAY_EACH (entry, &side->entries) {
-        set_key(side->analysis->model, entry, fields);
+        set_key(side, entry, fields);
         if (!entry->matched)
             side->entries.items[kept++] = *entry;
     }
@@ -154,9 +156,9 @@ static void match_level(struct diff *diff, struct side *before, struct side *aft
     }
 }
 
-static struct side side_create(const struct analysis *analysis)
+static struct side side_create(const struct analysis *analysis, uint32_t number)
 {
-    struct side side = {analysis, {0}};
+    struct side side = {analysis, {0}, number};
     ARRAY_EACH (finding, &analysis->findings)
         ARRAY_PUSH(&side.entries, (struct entry){.finding = finding});
     return side;
@@ -220,8 +222,8 @@ static void predict_changes(struct diff *diff)
 struct diff diff_create(struct analysis *before, struct analysis *after)
 {
     struct diff diff = {.before = before, .after = after};
-    struct side earlier = side_create(before);
-    struct side later = side_create(after);
+    struct side earlier = side_create(before, 1);
+    struct side later = side_create(after, 2);
     for (size_t level = 0; level < COUNT_OF(LEVELS); level++)
         match_level(&diff, &earlier, &later, LEVELS[level]);
     prepare(&earlier, 0);

@@ -52,6 +52,15 @@ def test_findings_with_no_place_in_common_do_not_match(trace):
     assert set(hidden_syncs(before, after)) == {(20, None), (None, 33)}
 
 
+def test_equal_changes_keep_their_order_from_run_to_run(tmp_path, trace):
+    names = ["cudaGetDevice", "cudaEventRecord", "cudaEventCreate", "cudaGetLastError"]
+    events = [call(name, 100 * number, 5, number) for number, name in enumerate(names, 1)]
+    before, after = write(tmp_path, {"traceEvents": events}, "before"), trace(name="after")
+    (text,) = {unstall("diff", "--json", before, after).stdout for _ in range(5)}
+    gone = [change for change in json.loads(text)["findings"] if change["status"] == "gone"]
+    assert {change["before"]["api"] for change in gone} == set(names)
+
+
 def test_a_budget_decides_the_exit_status(trace):
     assert unstall("check", "--max", "hidden-sync=51ms", "--max", "pinning=0", trace()).stdout
     text = unstall("check", "--max", "hidden-sync=49ms", trace(), status=1).stdout
