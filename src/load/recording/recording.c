@@ -11,9 +11,8 @@
 #include "base/memory.h"
 #include "format/folder.h"
 #include "format/host.h"
+#include "load/recording/batches.h"
 #include "load/recording/tables.h"
-
-static const uint32_t RECORDS_PER_UPDATE = 1 << 16;
 
 /* A clock reading beyond this, in the year 2043 or after 73 years of uptime, is damage. */
 static const int64_t CLOCK_LIMIT = INT64_C(1) << 61;
@@ -102,10 +101,32 @@ static const struct launch_load *find_launch(struct recording_load *recording, u
     return NULL;
 }
 
-static void tell_progress(const struct recording_load *recording, uint64_t position)
+/* One file of a process, while it is being read. */
+struct file_load {
+    const struct recording_load *recording;
+    struct process_load *load;
+    bool has_threads;
+    int64_t writer; /* of the last record; -1 at first */
+};
+
+static void take_record(void *context, const struct record_header *record, uint32_t writer)
 {
+    struct file_load *file = context;
+    struct process_load *load = file->load;
+    if (writer != file->writer) {
+        file->writer = writer;
+        load->thread = model_thread(load->model, load->process,
+                                    file->has_threads ? writer : load->status->pid);
+    }
+    records_load(load, record);
+}
+
+static void tell_progress(void *context, uint64_t position)
+{
+    const struct file_load *file = context;
+    const struct recording_load *recording = file->recording;
     const struct progress *progress = recording->progress;
-    if (!progress || !progress->update || !recording->total_bytes)
+    if (!file->has_threads || !progress || !progress->update || !recording->total_bytes)
         return;
     double done = (double)(recording->loaded_bytes + position) / (double)recording->total_bytes;
     progress->update(progress->context, done < 1 ? done : 1);
@@ -119,20 +140,9 @@ static void load_file(struct recording_load *recording, struct process_load *loa
                    strerror(errno));
         return;
     }
-    bool has_threads = strcmp(name, FORMAT_RECORDS) == 0;
-    int64_t writer = -1;
-    uint32_t count = 0;
-    for (const struct record_header *record; (record = reader_next(reader));) {
-        if (reader_thread(reader) != writer) {
-            writer = reader_thread(reader);
-            load->thread =
-                model_thread(load->model, load->process, has_threads ? writer : load->status->pid);
-        }
-        records_load(load, record);
-        if (++count % RECORDS_PER_UPDATE == 0 && has_threads)
-            tell_progress(recording, reader_position(reader));
-    }
-    recording->loaded_bytes += has_threads ? reader_position(reader) : 0;
+    struct file_load file = {recording, load, strcmp(name, FORMAT_RECORDS) == 0, -1};
+    batches_read(reader, (struct record_sink){take_record, tell_progress, &file});
+    recording->loaded_bytes += file.has_threads ? reader_position(reader) : 0;
     load->tables->damage += reader_damage(reader);
     reader_close(reader);
 }

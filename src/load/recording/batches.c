@@ -1,0 +1,80 @@
+/* Two batches of records, which take turns at being filled and being loaded. */
+#include "load/recording/batches.h"
+
+#include <string.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+/* A batch takes some milliseconds, beside which starting its thread costs little. */
+enum {
+    BATCH_SIZE = 4 << 20
+};
+
+/* Records in a row from one writer. */
+struct stretch {
+    uint32_t writer;
+    uint32_t end;
+};
+
+struct batch {
+    struct reader *reader;
+    const struct record_sink *sink;
+    char *bytes;
+    ARRAY(struct stretch) stretches;
+    bool is_last;
+};
+
+static void fill(void *context)
+{
+    /* A copy, since the two batches share a cache line. */
+    struct batch batch = *(struct batch *)context;
+    batch.stretches.count = 0;
+    for (uint32_t used = 0; used <= BATCH_SIZE - RECORD_SIZE_LIMIT;) {
+        const struct record_header *record = reader_next(batch.reader);
+        batch.is_last = !record;
+        if (!record)
+            break;
+        uint32_t writer = reader_thread(batch.reader);
+        if (!used || ARRAY_LAST(&batch.stretches)->writer != writer)
+            ARRAY_PUSH(&batch.stretches, (struct stretch){writer, 0});
+        memcpy(batch.bytes + used, record, record->size);
+        used += record->size;
+        ARRAY_LAST(&batch.stretches)->end = used;
+    }
+    *(struct batch *)context = batch;
+}
+
+static void load(void *context)
+{
+    const struct batch *batch = context;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < batch->stretches.count; i++) {
+        struct stretch stretch = batch->stretches.items[i];
+        while (next < stretch.end) {
+            const struct record_header *record = (const void *)(batch->bytes + next);
+            batch->sink->take(batch->sink->context, record, stretch.writer);
+            next += record->size;
+        }
+    }
+}
+
+void batches_read(struct reader *reader, struct record_sink sink)
+{
+    struct batch ready = {reader, &sink, memory_resize(NULL, BATCH_SIZE, 1), {0}, false};
+    struct batch next = {reader, &sink, memory_resize(NULL, BATCH_SIZE, 1), {0}, false};
+    fill(&ready);
+    while (!ready.is_last) {
+        parallel_run((struct job){load, &ready}, (struct job){fill, &next});
+        sink.progress(sink.context, reader_position(reader));
+        struct batch loaded = ready;
+        ready = next;
+        next = loaded;
+    }
+    load(&ready);
+    ARRAY_FREE(&ready.stretches);
+    ARRAY_FREE(&next.stretches);
+    free(ready.bytes);
+    free(next.bytes);
+}
