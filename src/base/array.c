@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 enum {
     FIRST_CAPACITY = 8,
+    /* Sorting this many items takes some hundreds of microseconds, which pays for a thread. */
+    FEWEST_TO_SHARE = 1 << 16,
 };
 
 void *array_grow(void *items, uint32_t *capacity, size_t wanted, size_t size)
@@ -75,6 +78,37 @@ static void merge_sort(struct keyed all, struct keyed spare, size_t first, size_
     merge(all, spare, first, middle, end);
 }
 
+/* A stretch of the items, which one thread sorts. */
+struct sorting {
+    const void *context;
+    int64_t (*key)(const void *context, uint32_t index);
+    struct keyed all;
+    struct keyed spare; /* half as long as the stretch */
+    uint32_t first;
+    uint32_t end;
+};
+
+static void sort_stretch(void *context)
+{
+    const struct sorting sorting = *(const struct sorting *)context;
+    for (uint32_t i = sorting.first; i < sorting.end; i++) {
+        sorting.all.keys[i] = sorting.key(sorting.context, i);
+        sorting.all.indexes[i] = i;
+    }
+    merge_sort(sorting.all, sorting.spare, sorting.first, sorting.end);
+}
+
+static void sort_by_halves(struct sorting whole)
+{
+    struct sorting left = whole;
+    struct sorting right = whole;
+    left.end = right.first = whole.end / 2;
+    right.spare.keys += left.end / 2;
+    right.spare.indexes += left.end / 2;
+    parallel_run((struct job){sort_stretch, &left}, (struct job){sort_stretch, &right});
+    merge(whole.all, whole.spare, 0, left.end, whole.end);
+}
+
 uint32_t *array_order(const void *context, uint32_t count,
                       int64_t (*key)(const void *context, uint32_t index))
 {
@@ -88,17 +122,15 @@ uint32_t *array_order(const void *context, uint32_t count,
     if (ordered == count)
         return NULL;
 
-    struct keyed all = keyed_create(count);
-    struct keyed spare = keyed_create(count / 2);
-    for (uint32_t i = 0; i < count; i++) {
-        all.keys[i] = key(context, i);
-        all.indexes[i] = i;
-    }
-    merge_sort(all, spare, 0, count);
-    free(all.keys);
-    free(spare.keys);
-    free(spare.indexes);
-    return all.indexes;
+    struct sorting whole = {context, key, keyed_create(count), keyed_create(count / 2), 0, count};
+    if (count < FEWEST_TO_SHARE)
+        sort_stretch(&whole);
+    else
+        sort_by_halves(whole);
+    free(whole.all.keys);
+    free(whole.spare.keys);
+    free(whole.spare.indexes);
+    return whole.all.indexes;
 }
 
 /* Items that have been overwritten wait in a ring, which is as long as the furthest move. */

@@ -58,7 +58,8 @@ void *array_grow(void *items, uint32_t *capacity, size_t wanted, size_t size)
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 /* A stable sort by an integer key, in linear time if nearly in order. Gives the items' indexes in
- * key order, which the caller frees, or NULL when they are in order already. */
+ * key order, which the caller frees, or NULL when they are in order already. Two threads may call
+ * `key` at once. */
 uint32_t *array_order(const void *context, uint32_t count,
                       int64_t (*key)(const void *context, uint32_t index));
 
