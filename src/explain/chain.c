@@ -112,14 +112,13 @@ static bool share_engine(const struct model *model, const struct op *left, const
 }
 
 /* The operation on the same engine that was running before `time` and ended around it. */
-static uint32_t left_engine_at(struct explainer *explainer, const struct op *op, int64_t time)
+static uint32_t left_engine_at(const struct model *model, const struct op *op, int64_t time,
+                               index_list *found)
 {
-    const struct model *model = explainer->model;
     struct span window = {time - TAKES_OVER_WITHIN, time};
-    span_index_find(&model->links->timed, queue_process(model, op->queue), window,
-                    &explainer->found);
+    span_index_find(&model->links->timed, queue_process(model, op->queue), window, found);
     uint32_t best = NONE;
-    ARRAY_EACH (index, &explainer->found) {
+    ARRAY_EACH (index, found) {
         const struct op *other = &model->ops.items[*index];
         int64_t draining = span_ns(other->span) / DRAINS_IN_ONE_PART_OF;
         if (other == op || !share_engine(model, op, other) || other->span.start >= time ||
@@ -132,13 +131,12 @@ static uint32_t left_engine_at(struct explainer *explainer, const struct op *op,
     return best;
 }
 
-uint32_t explainer_contender(struct explainer *explainer, uint32_t index, int64_t ready)
+uint32_t op_contender(const struct model *model, uint32_t index, int64_t ready, index_list *found)
 {
-    const struct model *model = explainer->model;
     const struct op *op = &model->ops.items[index];
     if (op->call == NONE || op->span.start - ready <= TAKES_OVER_WITHIN)
         return NONE;
-    uint32_t other = left_engine_at(explainer, op, op->span.start);
+    uint32_t other = left_engine_at(model, op, op->span.start, found);
     return other != NONE && model->ops.items[other].span.end > ready ? other : NONE;
 }
 
@@ -146,14 +144,15 @@ static void claim_contention(struct walk *walk, uint32_t index, int64_t ready)
 {
     struct explainer *explainer = walk->subject->explainer;
     const struct op *ops = explainer->model->ops.items;
-    uint32_t other = explainer_contender(explainer, index, ready);
+    uint32_t other = op_contender(explainer->model, index, ready, &explainer->found);
     while (other != NONE && ops[other].span.end > ready &&
            walk->cursor > time_max(ready, walk->subject->call->span.start)) {
         struct reason reason = reason_if_asked(walk, CAUSE_CONTENTION, DETAIL_NONE, other);
         reason.via = VIA_DEVICE;
         reason.link = NONE;
         claim_back_to(walk, time_max(ready, ops[other].span.start), reason);
-        other = left_engine_at(explainer, &ops[index], ops[other].span.start);
+        other =
+            left_engine_at(explainer->model, &ops[index], ops[other].span.start, &explainer->found);
     }
 }
 

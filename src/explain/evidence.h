@@ -35,7 +35,10 @@ static inline bool facts_launch_blocking(const struct facts *facts)
 
 void describe_findings(struct analysis *analysis);
 void mark_repeated_start_up(struct analysis *analysis);
-void find_late_events(struct analysis *analysis);
+
+/* The events that queues hand to each other. find_late_events() frees the survey. */
+struct hand_off_survey *survey_hand_offs(const struct model *model);
+void find_late_events(struct analysis *analysis, struct hand_off_survey *survey);
 
 void analysis_warn(struct analysis *analysis, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

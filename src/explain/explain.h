@@ -35,6 +35,8 @@ struct explanation {
     ARRAY(struct span) holes;
 };
 
+/* One thread at a time may use it. Others may meanwhile call the functions that take it as const.
+ */
 struct explainer;
 
 struct explainer *explainer_create(const struct model *model);
@@ -85,8 +87,9 @@ struct usual usual_cost(const struct explainer *explainer, const struct call *ca
 /* The most entries that a queue held at once. */
 uint32_t explainer_peak_depth(const struct explainer *explainer, uint32_t queue);
 
-/* The unrelated operation that left the engine just as this one started, late; or NONE. */
-uint32_t explainer_contender(struct explainer *explainer, uint32_t index, int64_t ready);
+/* The unrelated operation that left the engine just as this one started, late; or NONE. `found` is
+ * room for the search. */
+uint32_t op_contender(const struct model *model, uint32_t index, int64_t ready, index_list *found);
 
 /* What a wait waited for, or what was ahead of an enqueue's first operation. */
 struct hold hold_ahead_of_call(const struct model *model, uint32_t call);

@@ -5,12 +5,21 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "explain/evidence.h"
 
 struct filing {
     struct analysis *analysis;
     struct table findings; /* (cause, place) */
     struct table tallies;  /* (finding, culprit) */
+};
+
+/* What the operations show. It needs no finding, so it is gathered while the calls are filed. */
+struct device_side {
+    const struct model *model;
+    const struct explainer *explainer;
+    ARRAY(struct loss) losses;
+    struct hand_off_survey *hand_offs;
 };
 
 uint64_t call_place(const struct model *model, uint32_t id)
@@ -90,12 +99,16 @@ static void file_segment(struct filing *filing, uint32_t id, const struct segmen
         tally(filing, share->finding, id, segment);
 }
 
-static void file_calls(struct filing *filing)
+static void file_calls(void *context)
 {
+    struct filing *filing = context;
     struct analysis *analysis = filing->analysis;
+    const struct call *calls = analysis->model->calls.items;
     struct explanation explanation = {0};
     ARRAY_RESERVE(&analysis->shares, analysis->model->calls.count);
     for (uint32_t id = 0; id < analysis->model->calls.count; id++) {
+        analysis->active_ns =
+            time_max(analysis->active_ns, calls[id].span.end - calls[0].span.start);
         explain_call(analysis->explainer, id, &explanation);
         ARRAY_EACH (segment, &explanation.segments)
             file_segment(filing, id, segment);
@@ -103,17 +116,26 @@ static void file_calls(struct filing *filing)
     explanation_free(&explanation);
 }
 
-static void file_losses(struct filing *filing)
+static void survey_device_side(void *context)
+{
+    struct device_side *side = context;
+    for (uint32_t op = 0; op < side->model->ops.count; op++) {
+        struct loss loss;
+        if (explain_loss(side->explainer, op, &loss))
+            ARRAY_PUSH(&side->losses, loss);
+    }
+    side->hand_offs = survey_hand_offs(side->model);
+}
+
+static void file_losses(struct filing *filing, struct device_side *side)
 {
     struct analysis *analysis = filing->analysis;
-    for (uint32_t op = 0; op < analysis->model->ops.count; op++) {
-        struct loss loss;
-        if (!explain_loss(analysis->explainer, op, &loss))
-            continue;
-        uint32_t finding = finding_for(filing, loss.cause, loss.call);
-        add_time(&analysis->findings.items[finding].device_ns, span_ns(loss.span));
-        ARRAY_PUSH(&analysis->losses, (struct queue_loss){loss, finding});
+    ARRAY_EACH (loss, &side->losses) {
+        uint32_t finding = finding_for(filing, loss->cause, loss->call);
+        add_time(&analysis->findings.items[finding].device_ns, span_ns(loss->span));
+        ARRAY_PUSH(&analysis->losses, (struct queue_loss){*loss, finding});
     }
+    ARRAY_FREE(&side->losses);
 }
 
 /* A call that only cost its queue time still counts as one of the finding's calls. */
@@ -250,11 +272,9 @@ struct analysis *analysis_create(const struct model *model)
         analysis_warn(analysis, "%s", model_text(model, *warning));
 
     struct filing filing = {.analysis = analysis};
-    ARRAY_EACH (call, &model->calls)
-        analysis->active_ns =
-            time_max(analysis->active_ns, call->span.end - model->calls.items[0].span.start);
-    file_calls(&filing);
-    file_losses(&filing);
+    struct device_side device_side = {.model = model, .explainer = analysis->explainer};
+    parallel_run((struct job){file_calls, &filing}, (struct job){survey_device_side, &device_side});
+    file_losses(&filing, &device_side);
     add_empty_shares(analysis);
     index_shares(analysis);
     for (uint32_t i = 0; i < analysis->findings.count; i++)
@@ -263,7 +283,7 @@ struct analysis *analysis_create(const struct model *model)
     table_free(&filing.tallies);
 
     mark_repeated_start_up(analysis);
-    find_late_events(analysis);
+    find_late_events(analysis, device_side.hand_offs);
     describe_findings(analysis);
     analysis->ranking = memory_zeroed(analysis->findings.count, sizeof(uint32_t));
     analysis_rank(analysis);

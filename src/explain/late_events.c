@@ -21,13 +21,13 @@ struct series {
     ARRAY(struct hand_off) items;
 };
 
-struct survey {
+struct hand_off_survey {
     ARRAY(struct series) series;
     struct table by_queues;
     uint32_t *previous; /* for each operation, the timed one before it on its queue, or NONE */
 };
 
-static void add_hand_offs(struct survey *survey, const struct model *model, uint32_t op,
+static void add_hand_offs(struct hand_off_survey *survey, const struct model *model, uint32_t op,
                           const uint32_t *produced)
 {
     const struct links *links = model->links;
@@ -72,7 +72,7 @@ static uint32_t frames_ahead(const struct series *series)
 }
 
 /* Whether the first event covers two like frames that were in flight together. */
-static bool starts_with_two_frames(const struct model *model, const struct survey *survey,
+static bool starts_with_two_frames(const struct model *model, const struct hand_off_survey *survey,
                                    const struct series *series)
 {
     const struct hand_off *first = series->items.items;
@@ -121,7 +121,7 @@ static uint32_t finding_through(const struct analysis *analysis, const struct se
     return best;
 }
 
-static void judge(struct analysis *analysis, const struct survey *survey,
+static void judge(struct analysis *analysis, const struct hand_off_survey *survey,
                   const struct series *series)
 {
     uint32_t ahead = frames_ahead(series);
@@ -140,10 +140,10 @@ static void judge(struct analysis *analysis, const struct survey *survey,
     }
 }
 
-void find_late_events(struct analysis *analysis)
+struct hand_off_survey *survey_hand_offs(const struct model *model)
 {
-    const struct model *model = analysis->model;
-    struct survey survey = {.previous = memory_zeroed(model->ops.count, sizeof *survey.previous)};
+    struct hand_off_survey *survey = memory_zeroed(1, sizeof *survey);
+    survey->previous = memory_zeroed(model->ops.count, sizeof *survey->previous);
     uint32_t *produced = memory_zeroed(model->ops.count, sizeof *produced);
     uint32_t *counts = memory_zeroed(model->queues.count, sizeof *counts);
     uint32_t *lasts = memory_zeroed(model->queues.count, sizeof *lasts);
@@ -151,20 +151,26 @@ void find_late_events(struct analysis *analysis)
         const struct op *op = &model->ops.items[i];
         if (op->queue == NONE)
             continue;
-        survey.previous[i] = counts[op->queue] ? lasts[op->queue] : NONE;
+        survey->previous[i] = counts[op->queue] ? lasts[op->queue] : NONE;
         if (op_is_timed(op))
             lasts[op->queue] = i;
         produced[i] = counts[op->queue] += op_is_timed(op);
-        add_hand_offs(&survey, model, i, produced);
+        add_hand_offs(survey, model, i, produced);
     }
-    ARRAY_EACH (series, &survey.series) {
-        judge(analysis, &survey, series);
-        ARRAY_FREE(&series->items);
-    }
-    ARRAY_FREE(&survey.series);
-    table_free(&survey.by_queues);
-    free(survey.previous);
     free(lasts);
     free(counts);
     free(produced);
+    return survey;
+}
+
+void find_late_events(struct analysis *analysis, struct hand_off_survey *survey)
+{
+    ARRAY_EACH (series, &survey->series) {
+        judge(analysis, survey, series);
+        ARRAY_FREE(&series->items);
+    }
+    ARRAY_FREE(&survey->series);
+    table_free(&survey->by_queues);
+    free(survey->previous);
+    free(survey);
 }

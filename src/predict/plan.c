@@ -2,6 +2,7 @@
 #include "predict/plan.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 /* An H100 takes 1,021 launches on a stream before the next one blocks. */
 enum {
@@ -22,16 +23,16 @@ static int64_t mean_of(struct mean mean)
 }
 
 /* Gives whether the delay is an ordinary one. */
-static bool plan_delay(struct plan *plan, uint32_t index, int64_t ready)
+static bool plan_delay(struct plan *plan, uint32_t index, int64_t ready, index_list *found)
 {
-    struct explainer *explainer = plan->analysis->explainer;
+    const struct explainer *explainer = plan->analysis->explainer;
     const struct op *op = &plan->model->ops.items[index];
     struct delay delay = {index, NONE, op->span.start - ready};
     struct loss loss;
     if (llabs(delay.ns) <= usual_latency(explainer, op_device(plan->model, op)).limit &&
         (delay.ns <= PLAIN_CALL || !explain_loss(explainer, index, &loss)))
         return true;
-    uint32_t contender = explainer_contender(explainer, index, ready);
+    uint32_t contender = op_contender(plan->model, index, ready, found);
     if (contender < index) {
         delay.contender = contender;
         delay.ns = op->span.start - plan->model->ops.items[contender].span.end;
@@ -45,6 +46,7 @@ static void plan_delays(struct plan *plan)
     const struct model *model = plan->model;
     struct mean *after_device = memory_zeroed(model->devices.count, sizeof *after_device);
     struct mean *after_host = memory_zeroed(model->devices.count, sizeof *after_host);
+    index_list found = {0};
     for (uint32_t i = 0; i < model->ops.count; i++) {
         const struct op *op = &model->ops.items[i];
         if (!op_is_timed(op) || op->queue == NONE)
@@ -52,7 +54,8 @@ static void plan_delays(struct plan *plan)
         int64_t free_at = hold_end(model, links_hold(model, i));
         int64_t submitted = links_submitted(model, op);
         int64_t ready = time_max(free_at, submitted);
-        if (ready == INT64_MIN || !plan_delay(plan, i, ready) || starts_inside_call(model, op))
+        if (ready == INT64_MIN || !plan_delay(plan, i, ready, &found) ||
+            starts_inside_call(model, op))
             continue;
         struct mean *mean =
             &(free_at >= submitted ? after_device : after_host)[op_device(model, op)];
@@ -62,6 +65,7 @@ static void plan_delays(struct plan *plan)
     plan->latencies = memory_zeroed(model->devices.count, sizeof *plan->latencies);
     for (uint32_t i = 0; i < model->devices.count; i++)
         plan->latencies[i] = (struct latency){mean_of(after_device[i]), mean_of(after_host[i])};
+    ARRAY_FREE(&found);
     free(after_device);
     free(after_host);
 }
@@ -136,8 +140,9 @@ static void plan_step(struct plan *plan, uint32_t id, struct explanation *explan
         ARRAY_PUSH(&plan->steps, step);
 }
 
-static void plan_steps(struct plan *plan)
+static void plan_steps(void *context)
 {
+    struct plan *plan = context;
     const struct model *model = plan->model;
     bool *filled = memory_zeroed(model->queues.count, sizeof *filled);
     struct explanation explanation = {0};
@@ -177,6 +182,13 @@ static int compare_edits(const void *first, const void *second)
     return COMPARE(left->kind, right->kind);
 }
 
+/* The time between operations, and between calls. */
+static void plan_gaps(void *plan)
+{
+    plan_delays(plan);
+    plan_threads(plan);
+}
+
 struct plan *plan_create(struct analysis *analysis)
 {
     const struct model *model = analysis->model;
@@ -184,9 +196,7 @@ struct plan *plan_create(struct analysis *analysis)
     plan->analysis = analysis;
     plan->model = model;
     plan->fixes = memory_zeroed(analysis->findings.count, sizeof *plan->fixes);
-    plan_delays(plan);
-    plan_steps(plan);
-    plan_threads(plan);
+    parallel_run((struct job){plan_steps, plan}, (struct job){plan_gaps, plan});
     plan->recall = recall_create(plan);
     plan_fixes(plan);
     ARRAY_SORT(&plan->call_edits, compare_edits);
