@@ -47,30 +47,34 @@ static int compare_shares(const void *first, const void *second)
     return left->ns != right->ns ? COMPARE(left->ns, right->ns) : COMPARE(left->call, right->call);
 }
 
+/* A finding's shares, one for each stretch of its time. */
+struct sample {
+    ARRAY(struct share) shares;
+    int64_t stretch;
+    int64_t skipped;
+};
+
+static void sample_offer(struct sample *sample, const struct share *share)
+{
+    add_time(&sample->skipped, share->ns);
+    if (sample->skipped > sample->stretch) {
+        ARRAY_PUSH(&sample->shares, *share);
+        sample->skipped = 0;
+    }
+}
+
 /* The call at which half of the finding's time has been spent, counting from the shortest. A plain
  * median would pick one of many trivial calls beside a few that matter. */
-static uint32_t typical_call(const struct analysis *analysis, const struct finding *finding)
+static uint32_t typical_call(struct sample *sample, const struct finding *finding)
 {
-    ARRAY(struct share) sample = {0};
-    int64_t large = finding->ns / TYPICAL_SAMPLE;
-    int64_t skipped = 0;
-    for (uint32_t i = 0; i < finding->count; i++) {
-        const struct share *share = finding_share(analysis, finding, i);
-        add_time(&skipped, share->ns);
-        if (skipped > large) {
-            ARRAY_PUSH(&sample, *share);
-            skipped = 0;
-        }
-    }
-    ARRAY_SORT(&sample, compare_shares);
+    ARRAY_SORT(&sample->shares, compare_shares);
     uint32_t call = finding->typical;
     int64_t passed = 0;
-    ARRAY_EACH (share, &sample) {
+    ARRAY_EACH (share, &sample->shares) {
         if (passed <= finding->ns / 2)
             call = share->call;
-        add_time(&passed, time_max(share->ns, large));
+        add_time(&passed, time_max(share->ns, sample->stretch));
     }
-    ARRAY_FREE(&sample);
     return call;
 }
 
@@ -108,6 +112,7 @@ static struct facts gather(struct analysis *analysis, struct finding *finding, s
     const struct model *model = analysis->model;
     struct facts facts = {
         .analysis = analysis, .model = model, .finding = finding, .same_size = true};
+    struct sample sample = {.stretch = finding->ns / TYPICAL_SAMPLE};
     for (uint32_t i = 0; i < finding->count; i++) {
         /* A finding's calls lie all over the run, so waiting for memory is most of this loop. */
         if (finding->count - i > 2 * PREFETCH_DISTANCE) {
@@ -118,6 +123,7 @@ static struct facts gather(struct analysis *analysis, struct finding *finding, s
             __builtin_prefetch(&ahead->flags);
         }
         gather_share(&facts, sums, finding_share(analysis, finding, i));
+        sample_offer(&sample, finding_share(analysis, finding, i));
     }
     finding->mixed = sums->apis.count > 1;
     ARRAY_EACH (api, &sums->apis)
@@ -125,7 +131,8 @@ static struct facts gather(struct analysis *analysis, struct finding *finding, s
     sums->apis.count = 0;
     /* The first call to pay for start-up pays for every stage of it. */
     if (finding->cause != CAUSE_INIT || finding->again_ns == finding->ns || !finding->again_ns)
-        finding->typical = typical_call(analysis, finding);
+        finding->typical = typical_call(&sample, finding);
+    ARRAY_FREE(&sample.shares);
     facts.typical = &model->calls.items[finding->typical];
     facts.api = &model->apis.items[finding->api];
     facts.opencl = facts.api->traits & API_OPENCL;
