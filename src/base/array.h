@@ -48,6 +48,12 @@ enum {
     PREFETCH_DISTANCE = 16
 };
 
+/* For a loop over an array that does too much with each item for the processor to read ahead. */
+#define ARRAY_PREFETCH(array, index)                                                               \
+    ((array)->count - (index) > 2 * PREFETCH_DISTANCE                                              \
+         ? __builtin_prefetch(&(array)->items[(index) + 2 * PREFETCH_DISTANCE])                    \
+         : (void)0)
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 

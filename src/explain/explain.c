@@ -1,5 +1,6 @@
 /* Runs the rules over a call, strongest evidence first. */
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "explain/rules.h"
 
 /* No stall fits into a call this short, and most calls are. */
@@ -32,6 +33,19 @@ static uint32_t migration_process(const void *model, uint32_t index)
     return ((const struct model *)model)->migrations.items[index].process;
 }
 
+static void measure(void *explainer)
+{
+    measure_usual(explainer);
+}
+
+static void mark_calls(void *explainer)
+{
+    mark_full_queues(explainer);
+    mark_waits(explainer);
+    mark_start_up(explainer);
+    find_lock_holders(explainer);
+}
+
 struct explainer *explainer_create(const struct model *model)
 {
     struct explainer *explainer = memory_zeroed(1, sizeof *explainer);
@@ -44,11 +58,7 @@ struct explainer *explainer_create(const struct model *model)
         .ranges = span_index_create(SPAN_SOURCE(&model->ranges, threads, range_thread, model)),
         .migrations = span_index_create(
             SPAN_SOURCE(&model->migrations, model->processes.count, migration_process, model))};
-    measure_usual(explainer);
-    mark_full_queues(explainer);
-    mark_waits(explainer);
-    mark_start_up(explainer);
-    find_lock_holders(explainer);
+    parallel_run((struct job){mark_calls, explainer}, (struct job){measure, explainer});
     return explainer;
 }
 

@@ -107,6 +107,7 @@ static void file_calls(void *context)
     struct explanation explanation = {0};
     ARRAY_RESERVE(&analysis->shares, analysis->model->calls.count);
     for (uint32_t id = 0; id < analysis->model->calls.count; id++) {
+        ARRAY_PREFETCH(&analysis->model->calls, id);
         analysis->active_ns =
             time_max(analysis->active_ns, calls[id].span.end - calls[0].span.start);
         explain_call(analysis->explainer, id, &explanation);

@@ -217,6 +217,8 @@ static void link_op(struct linker *linker)
     struct op *op = &model->ops.items[linker->op];
     const struct call *call = op->call == NONE ? NULL : &model->calls.items[op->call];
     links->first_dependency[linker->op + 1] = links->dependencies.count;
+    if (call)
+        ARRAY_PREFETCH(&model->calls, op->call);
     if (call && links->first_op[op->call] == NONE)
         links->first_op[op->call] = linker->op;
     if (op->queue != NONE)
@@ -280,7 +282,9 @@ void link_ops(struct model *model)
     ARRAY_SORT(&model->builder->waits, compare_waits);
 
     struct linker linker = linker_create(model);
-    for (; linker.op < model->ops.count; linker.op++)
+    for (; linker.op < model->ops.count; linker.op++) {
+        ARRAY_PREFETCH(&model->ops, linker.op);
         link_op(&linker);
+    }
     linker_free(&linker);
 }

@@ -29,6 +29,7 @@ static bool *share_queues(struct model *model)
     ARRAY_EACH (op, &model->ops) {
         if (op->call == NONE)
             continue;
+        ARRAY_PREFETCH(&model->calls, op->call);
         struct call *call = &model->calls.items[op->call];
         bool graph = call_kind(model, call) == API_GRAPH_LAUNCH;
         if (call->queue == NONE || (!graph && !has_op[op->call]))
@@ -44,10 +45,21 @@ static bool *share_queues(struct model *model)
     return has_op;
 }
 
+static bool has_api(const struct model *model, enum api_kind kind)
+{
+    ARRAY_EACH (api, &model->apis) {
+        if (api->kind == kind)
+            return true;
+    }
+    return false;
+}
+
 /* An import names no stream for a graphics map or unmap. The work on the mapped resource follows
  * the map and comes before the unmap. */
 static void borrow_queues(struct model *model, const bool *has_op, enum api_kind kind)
 {
+    if (!has_api(model, kind))
+        return;
     const struct call **neighbour = memory_zeroed(model->threads.count, sizeof *neighbour);
     for (uint32_t step = 0; step < model->calls.count; step++) {
         uint32_t i = kind == API_INTEROP_RELEASE ? step : model->calls.count - 1 - step;

@@ -323,6 +323,8 @@ int64_t replay(const struct plan *plan, struct scenario scenario, struct timetab
                       .threads = memory_zeroed(model->threads.count, sizeof *run.threads),
                       .rings = memory_zeroed(model->queues.count, sizeof *run.rings)};
     for (uint32_t id = 0; id < model->calls.count; id++) {
+        ARRAY_PREFETCH(&model->calls, id);
+        ARRAY_PREFETCH(&model->ops, run.op);
         begin_call(&run, id);
         replay_ops_up_to(&run, id);
         end_call(&run);
