@@ -9,7 +9,6 @@ static const int64_t STAGING_SET_UP = 500 * MICROSECOND;
 
 /* A copy that is cut off sooner than this may have had nothing but itself to wait for. */
 static const int64_t SHORTEST_STUCK_COPY = 100 * MILLISECOND;
-static const int64_t SHORTEST_UNTIMED_WAIT = 1 * MILLISECOND;
 
 static void claim_own_ops(struct subject *subject, enum cause cause)
 {
@@ -81,21 +80,6 @@ void explain_copy(struct subject *subject)
         explain_blocking(subject, index);
 }
 
-/* Whether a call that returned before this one began had already waited for that work. */
-static bool was_seen_to_end(const struct subject *subject, uint32_t untimed)
-{
-    const struct model *model = subject->model;
-    const struct op *work = &model->ops.items[untimed];
-    for (uint32_t id = work->call; id < subject->id; id++) {
-        const struct call *call = &model->calls.items[id];
-        bool covers = call->queue == work->queue || call_kind(model, call) == API_WAIT_DEVICE;
-        if (covers && call_blocks(model, call) && call->span.end <= subject->call->span.start &&
-            call_process(model, call) == call_process(model, subject->call))
-            return true;
-    }
-    return false;
-}
-
 /* A copy or map that has no times of its own, because it never ended or the device was not timed.
  * Only one that is stuck for longer than its bytes could take is known to be waiting. */
 void explain_untimed_copy(struct subject *subject)
@@ -111,7 +95,7 @@ void explain_untimed_copy(struct subject *subject)
     bool stuck = call->flags & CALL_UNFINISHED && call_blocks(model, call);
     if (stuck)
         chain_claim(subject, ahead, CAUSE_DEVICE_WORK);
-    if (ahead.untimed == NONE || was_seen_to_end(subject, ahead.untimed))
+    if (ahead.untimed == NONE || subject->explainer->marks[subject->id] & MARK_WORK_AHEAD_ENDED)
         return;
     claim_rest(subject, stuck && (double)unclaimed_ns(subject) > copying
                             ? reason_for_untimed(subject, CAUSE_DEVICE_WORK, ahead)

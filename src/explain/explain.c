@@ -42,6 +42,7 @@ static void mark_calls(void *explainer)
 {
     mark_full_queues(explainer);
     mark_waits(explainer);
+    mark_ended_work(explainer);
     mark_start_up(explainer);
     find_lock_holders(explainer);
 }

@@ -11,7 +11,11 @@ enum call_mark {
     MARK_HOLDS_LOCK = 1 << 2,
     MARK_START_UP = 1 << 3,
     MARK_AFTER_HOST_FUNCTION = 1 << 4, /* the first wait since one that has no operation */
+    MARK_WORK_AHEAD_ENDED = 1 << 5,    /* a copy behind untimed work that a wait had seen end */
 };
+
+/* A shorter copy is not taken to have waited for work that has no times. */
+#define SHORTEST_UNTIMED_WAIT (1 * MILLISECOND)
 
 struct explainer {
     const struct model *model;
@@ -59,6 +63,7 @@ int64_t unclaimed_ns(const struct subject *subject);
 void measure_usual(struct explainer *explainer);
 void mark_full_queues(struct explainer *explainer);
 void mark_waits(struct explainer *explainer);
+void mark_ended_work(struct explainer *explainer);
 void mark_start_up(struct explainer *explainer);
 void find_lock_holders(struct explainer *explainer);
 

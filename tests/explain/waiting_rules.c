@@ -194,6 +194,34 @@ SCENE_TEST(without_kernel_records_a_wait_names_no_culprit, RECORDED | PROCESS_LA
     assert_null(reason_culprit(scene->model, &reason));
 }
 
+/* A launch on queue 1, a wait on another thread, and a slow copy from 5 ms on. Gives whether the
+ * copy is put down to the kernel. */
+static bool copy_may_have_waited(const char *wait, uint32_t queue, struct span span)
+{
+    struct scene scene = scene_open(RECORDED | PROCESS_LACKS_KERNELS);
+    scene_call(&scene, "cudaLaunchKernel", 1, micros(1000, 1005));
+    scene_call(&scene, "cudaMemcpyAsync", 1, micros(5000, 9000));
+    scene.thread = 1;
+    scene_call(&scene, wait, queue, span);
+    /* This one began first and returns last, so it must not hide the other. */
+    scene.thread = 2;
+    scene_call(&scene, "cudaStreamSynchronize", 1, micros(1010, 9500));
+    bool waited = scene_reason(&scene, 2, CAUSE_UNEXPLAINED).detail == DETAIL_MISSING_RECORDS;
+    scene_close(&scene);
+    return waited;
+}
+
+static void a_copy_does_not_wait_for_work_that_was_seen_to_end(void **state)
+{
+    (void)state;
+    assert_false(copy_may_have_waited("cudaStreamSynchronize", 1, micros(2000, 5000)));
+    assert_false(copy_may_have_waited("cudaDeviceSynchronize", NONE, micros(2000, 3000)));
+    assert_true(copy_may_have_waited("cudaStreamSynchronize", 2, micros(2000, 3000)));
+    assert_true(copy_may_have_waited("cudaStreamSynchronize", 1, micros(2000, 5001)));
+    assert_true(copy_may_have_waited("cudaStreamSynchronize", 1, micros(0, 3000)));
+    assert_true(copy_may_have_waited("cudaStreamQuery", 1, micros(2000, 2005)));
+}
+
 SCENE_TEST(a_free_stuck_behind_a_kernel_that_never_ended, RECORDED | PROCESS_CUT_SHORT)
 {
     string_id name = strings_intern(&scene->model->strings, "persistent");
@@ -310,6 +338,7 @@ int main(void)
         cmocka_unit_test(a_shallow_queue_is_never_full),
         cmocka_unit_test(a_lost_kernel_leaves_its_wait_unexplained),
         cmocka_unit_test(without_kernel_records_a_wait_names_no_culprit),
+        cmocka_unit_test(a_copy_does_not_wait_for_work_that_was_seen_to_end),
         cmocka_unit_test(a_free_stuck_behind_a_kernel_that_never_ended),
         cmocka_unit_test(a_stuck_blocking_copy_names_the_kernel_ahead),
         cmocka_unit_test(unless_its_own_bytes_could_take_that_long),
