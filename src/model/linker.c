@@ -8,6 +8,13 @@
  * order. */
 static const int64_t ORDER_SLACK = 100 * MICROSECOND;
 
+/* Some waits leave a list of work for the next wait to go through again. Past this length the wait
+ * stands for that work instead, which keeps the dependencies linear but tells less about the work.
+ */
+enum {
+    LONGEST_RELISTED = 64
+};
+
 void linker_add(struct linker *linker, struct dependency dependency)
 {
     struct links *links = linker->model->links;
@@ -29,12 +36,31 @@ static void depend(struct linker *linker, uint32_t earlier, enum via via)
     linker_add(linker, dependency);
 }
 
+static void depend_on_rest(struct linker *linker, uint32_t queue, uint32_t first_loose,
+                           enum via via)
+{
+    const struct queue_state *state = &linker->queues[queue];
+    depend(linker, state->last, via);
+    for (uint32_t i = first_loose; i < state->loose.count; i++)
+        depend(linker, state->loose.items[i], via);
+}
+
 static void depend_on_all(struct linker *linker, uint32_t queue, enum via via)
 {
-    struct queue_state *state = &linker->queues[queue];
-    depend(linker, state->last, via);
-    ARRAY_EACH (op, &state->loose)
-        depend(linker, *op, via);
+    depend_on_rest(linker, queue, 0, via);
+}
+
+static void clear_loose(struct queue_state *state)
+{
+    state->loose.count = state->loose_awaited = 0;
+}
+
+/* The current operation now stands for the streams that were used since the default one. */
+static void take_over_streams(struct linker *linker, struct device_state *device)
+{
+    ARRAY_EACH (queue, &device->used_since_default)
+        linker->queues[*queue].new_for_default = false;
+    device->used_since_default.count = 0;
 }
 
 static void follow_default_stream(struct linker *linker, uint32_t queue, bool joins)
@@ -42,13 +68,13 @@ static void follow_default_stream(struct linker *linker, uint32_t queue, bool jo
     const struct queue *info = &linker->model->queues.items[queue];
     struct device_state *device = &linker->devices[info->device];
     if (info->flags & QUEUE_LEGACY_DEFAULT) {
-        ARRAY_EACH (other, &device->used_since_default) {
+        depend(linker, device->default_wait, VIA_DEFAULT_STREAM);
+        ARRAY_EACH (other, &device->used_since_default)
             depend_on_all(linker, *other, VIA_DEFAULT_STREAM);
-            linker->queues[*other].new_for_default = !joins;
-        }
         if (joins) {
-            device->used_since_default.count = 0;
+            take_over_streams(linker, device);
             device->last_on_default = linker->op;
+            device->default_wait = NONE;
         }
     } else if (info->flags & QUEUE_BLOCKING) {
         depend(linker, device->last_on_default, VIA_DEFAULT_STREAM);
@@ -120,7 +146,7 @@ static void join_out_of_order(struct linker *linker, const struct op *op, bool l
     bool follows_all = op->kind >= OP_MARKER && !listed;
     if (follows_all) {
         depend_on_all(linker, op->queue, VIA_QUEUE);
-        state->loose.count = 0;
+        clear_loose(state);
     } else {
         depend(linker, state->last, VIA_QUEUE);
     }
@@ -142,7 +168,7 @@ static void join_in_order(struct linker *linker, const struct op *op, bool in_gr
         return;
     }
     depend_on_all(linker, op->queue, VIA_QUEUE);
-    state->loose.count = 0;
+    clear_loose(state);
     state->last = linker->op;
 }
 
@@ -175,8 +201,11 @@ static void await_device(struct linker *linker, uint32_t device)
     struct device_state *state = &linker->devices[device];
     depend(linker, state->last_wait, VIA_DEVICE);
     ARRAY_EACH (queue, &state->used_since_wait) {
-        depend_on_all(linker, *queue, VIA_DEVICE);
-        linker->queues[*queue].new_for_device = false;
+        struct queue_state *used = &linker->queues[*queue];
+        depend_on_rest(linker, *queue, used->loose_awaited, VIA_DEVICE);
+        if (used->loose.count - used->loose_awaited > LONGEST_RELISTED)
+            used->loose_awaited = used->loose.count;
+        used->new_for_device = false;
     }
     state->used_since_wait.count = 0;
     state->last_wait = linker->op;
@@ -185,11 +214,17 @@ static void await_device(struct linker *linker, uint32_t device)
 static void await_queue(struct linker *linker, uint32_t queue)
 {
     struct queue_state *state = &linker->queues[queue];
+    const struct queue *info = &linker->model->queues.items[queue];
+    struct device_state *device = &linker->devices[info->device];
     depend_on_all(linker, queue, VIA_QUEUE);
     follow_default_stream(linker, queue, false);
+    if (info->flags & QUEUE_LEGACY_DEFAULT && device->used_since_default.count > LONGEST_RELISTED) {
+        take_over_streams(linker, device);
+        device->default_wait = linker->op;
+    }
     /* This marker now stands for the loose operations, so that no later wait lists them again. */
     if (state->loose.count) {
-        state->loose.count = 0;
+        clear_loose(state);
         ARRAY_PUSH(&state->loose, linker->op);
     }
 }
@@ -252,7 +287,8 @@ static struct linker linker_create(struct model *model)
     for (uint32_t i = 0; i < model->queues.count; i++)
         linker.queues[i].last = NONE;
     for (uint32_t i = 0; i < model->devices.count; i++)
-        linker.devices[i].last_wait = linker.devices[i].last_on_default = NONE;
+        linker.devices[i] =
+            (struct device_state){.last_wait = NONE, .last_on_default = NONE, .default_wait = NONE};
     return linker;
 }
 

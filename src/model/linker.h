@@ -5,8 +5,9 @@
 #include "model/links.h"
 
 struct queue_state {
-    uint32_t last;    /* what the next operation follows: out of order, the last barrier */
-    index_list loose; /* operations since `last` that may end in any order */
+    uint32_t last;          /* what the next operation follows: out of order, the last barrier */
+    index_list loose;       /* operations since `last` that may end in any order */
+    uint32_t loose_awaited; /* how many of those the device's last wait stands for */
     uint32_t unknown_waits_seen;
     bool new_for_device;  /* used since the last wait for its device */
     bool new_for_default; /* used since the last operation on the legacy default stream */
@@ -15,6 +16,7 @@ struct queue_state {
 struct device_state {
     uint32_t last_wait;
     uint32_t last_on_default;
+    uint32_t default_wait; /* stands for streams that have left `used_since_default`; or NONE */
     index_list used_since_wait;
     index_list used_since_default;
 };

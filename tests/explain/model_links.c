@@ -153,6 +153,54 @@ SCENE_TEST(a_user_event_is_a_gap_with_a_reason, RECORDED)
     assert_int_equal(scene_spent(scene, 3, CAUSE_DEVICE_GAP, "user event"), 8990);
 }
 
+enum {
+    TURNS = 2000,
+    TURN_US = 100,
+    /* Relisting all earlier work in each turn would take TURNS / 2. */
+    MOST_DEPENDENCIES_A_TURN = 50,
+};
+
+/* The first kernel outlasts all the turns, and the last wait must still reach it. */
+static void assert_linear_and_complete(struct scene *scene, const char *wait, uint32_t queue)
+{
+    int64_t end = (int64_t)TURNS * TURN_US;
+    scene_call(scene, wait, queue, micros(end + 1000, end + 5010));
+    assert_int_equal(scene_spent(scene, scene->correlation, CAUSE_DEVICE_WORK, "first"), 4000);
+    assert_true(scene->model->links->dependencies.count < TURNS * MOST_DEPENDENCIES_A_TURN);
+}
+
+static struct span turn_runs(int64_t turn)
+{
+    return micros(turn * TURN_US + 10, turn ? turn * TURN_US + 50 : TURNS * TURN_US + 5000);
+}
+
+SCENE_TEST(waits_for_the_default_stream_do_not_relist_every_stream, RECORDED)
+{
+    struct model *model = scene->model;
+    model->queues.items[scene->queues[0]].flags = QUEUE_LEGACY_DEFAULT;
+    for (int64_t turn = 0; turn < TURNS; turn++) {
+        scene->queues[1] = model_queue(model, 0, SCENE_QUEUES + turn);
+        model->queues.items[scene->queues[1]].flags = QUEUE_BLOCKING;
+        scene_launch(scene, turn ? "later" : "first", 1, turn * TURN_US, turn_runs(turn));
+        scene_call(scene, "cudaStreamSynchronize", 0,
+                   micros(turn * TURN_US + 20, turn * TURN_US + 60));
+    }
+    assert_linear_and_complete(scene, "cudaStreamSynchronize", 0);
+    assert_int_equal(scene_reason(scene, scene->correlation, CAUSE_DEVICE_WORK).via,
+                     VIA_DEFAULT_STREAM);
+}
+
+SCENE_TEST(waits_for_the_device_do_not_relist_an_out_of_order_queue, RECORDED)
+{
+    scene->model->queues.items[scene->queues[1]].flags = QUEUE_OUT_OF_ORDER;
+    for (int64_t turn = 0; turn < TURNS; turn++) {
+        scene_launch(scene, turn ? "later" : "first", 1, turn * TURN_US, turn_runs(turn));
+        scene_call(scene, "clReleaseMemObject", NONE,
+                   micros(turn * TURN_US + 60, turn * TURN_US + 65));
+    }
+    assert_linear_and_complete(scene, "cudaDeviceSynchronize", NONE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +217,8 @@ int main(void)
         cmocka_unit_test(an_import_infers_an_event_from_timing),
         cmocka_unit_test(a_recording_never_blames_work_that_only_ran_alongside),
         cmocka_unit_test(a_user_event_is_a_gap_with_a_reason),
+        cmocka_unit_test(waits_for_the_default_stream_do_not_relist_every_stream),
+        cmocka_unit_test(waits_for_the_device_do_not_relist_an_out_of_order_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
