@@ -30,7 +30,7 @@ struct sweep {
     uint32_t *main_threads; /* for each process: the first to make a call */
     uint32_t *last_calls;   /* for each process: the call that ends last */
     uint32_t *next_call;    /* for each call: the next on its thread, or NONE */
-    index_list finished;    /* threads whose last call has begun, and that nobody has joined */
+    index_list *finished;   /* for each process: unjoined threads whose last call has begun */
     struct span_index calls;
     struct span_index labels;
     index_list found;
@@ -101,21 +101,21 @@ static uint32_t starter(struct sweep *sweep, uint32_t id)
 static bool add_joins(struct sweep *sweep, uint32_t id, struct span pause)
 {
     const struct model *model = sweep->plan->model;
-    uint32_t process = call_process(model, &model->calls.items[id]);
+    index_list *finished = &sweep->finished[call_process(model, &model->calls.items[id])];
     uint32_t first = sweep->plan->pauses.count;
     uint32_t kept = 0;
     bool recent = false;
-    ARRAY_EACH (thread, &sweep->finished) {
+    ARRAY_EACH (thread, finished) {
         uint32_t last = sweep->threads[*thread].last;
-        if (model->threads.items[*thread].process != process || end_of(sweep, last) > pause.end) {
-            sweep->finished.items[kept++] = *thread;
+        if (end_of(sweep, last) > pause.end) {
+            finished->items[kept++] = *thread;
         } else if (end_of(sweep, last) > pause.start) {
             ARRAY_PUSH(&sweep->plan->pauses,
                        (struct pause){.call = id, .anchor = last, .op = NONE});
             recent = recent || pause.end - end_of(sweep, last) <= JOINS_WITHIN;
         }
     }
-    sweep->finished.count = kept;
+    finished->count = kept;
     for (uint32_t i = first; i < sweep->plan->pauses.count; i++)
         sweep->plan->pauses.items[i].guessed = !recent;
     return sweep->plan->pauses.count > first;
@@ -195,7 +195,7 @@ static void plan_pause(struct sweep *sweep, uint32_t id)
         plan_graphics_wait(sweep, id, span);
     thread->previous = id;
     if (thread->last == id && !is_main)
-        ARRAY_PUSH(&sweep->finished, call->thread);
+        ARRAY_PUSH(&sweep->finished[call_process(model, call)], call->thread);
 }
 
 static void plan_tail(struct sweep *sweep)
@@ -247,6 +247,7 @@ void plan_threads(struct plan *plan)
                           .main_threads = indexes_create(model->processes.count),
                           .last_calls = indexes_create(model->processes.count),
                           .next_call = indexes_create(model->calls.count),
+                          .finished = memory_zeroed(model->processes.count, sizeof *sweep.finished),
                           .labels = span_index_create(SPAN_SOURCE(
                               &model->labels, model->threads.count, tracer_thread, model))};
     survey(&sweep);
@@ -260,7 +261,9 @@ void plan_threads(struct plan *plan)
 
     span_index_free(&sweep.calls);
     span_index_free(&sweep.labels);
-    ARRAY_FREE(&sweep.finished);
+    for (uint32_t process = 0; process < model->processes.count; process++)
+        ARRAY_FREE(&sweep.finished[process]);
+    free(sweep.finished);
     ARRAY_FREE(&sweep.found);
     free(sweep.threads);
     free(sweep.main_threads);
