@@ -47,6 +47,24 @@ static void nearly_ordered_items_are_all_kept(void **state)
     }
 }
 
+/* Long enough to be sorted by halves, whose spare room depends on how the length divides. */
+static void a_long_ordering_is_stable_too(void **state)
+{
+    (void)state;
+    static int64_t keys[100004];
+    uint64_t random = 1;
+    for (uint32_t count = COUNT_OF(keys) - 4; count < COUNT_OF(keys); count++) {
+        for (uint32_t i = 0; i < count; i++)
+            keys[i] = (int64_t)random_below(&random, 8) - i;
+        uint32_t *order = array_order(keys, count, key_at);
+        for (uint32_t i = 1; i < count; i++) {
+            assert_true(keys[order[i - 1]] <= keys[order[i]]);
+            assert_true(keys[order[i - 1]] < keys[order[i]] || order[i - 1] < order[i]);
+        }
+        free(order);
+    }
+}
+
 static uint32_t group_of(const void *context, uint32_t index)
 {
     (void)context;
@@ -128,6 +146,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ordering_is_stable_over_the_whole_range),
         cmocka_unit_test(nearly_ordered_items_are_all_kept),
+        cmocka_unit_test(a_long_ordering_is_stable_too),
         cmocka_unit_test(the_index_finds_what_a_scan_finds),
         cmocka_unit_test(strings_are_repaired_and_demangled),
         cmocka_unit_test(names_are_shortened),
