@@ -12,6 +12,15 @@ enum {
     GRAPH_WIDTH = 64
 };
 
+bool infer_needs_index(const struct model *model)
+{
+    ARRAY_EACH (process, &model->processes) {
+        if (!(process->flags & PROCESS_HAS_ARGUMENTS))
+            return true;
+    }
+    return false;
+}
+
 /* Of the operations submitted before this one, the last to end within `window`. */
 static uint32_t last_to_end(struct linker *linker, uint32_t process, struct span window)
 {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 
 /* Times from different engines, or seen from the host, may overlap by this much and still be in
  * order. */
@@ -308,19 +309,34 @@ static void linker_free(struct linker *linker)
     ARRAY_FREE(&linker->found);
 }
 
-void link_ops(struct model *model)
+static void link_all(void *context)
 {
-    struct links *links = model->links = memory_zeroed(1, sizeof *links);
-    links->first_dependency = memory_zeroed((size_t)model->ops.count + 1, sizeof(uint32_t));
-    links->first_op = indexes_create(model->calls.count);
-    links->timed = span_index_create(
-        SPAN_SOURCE(&model->ops, model->processes.count, process_if_timed, model));
-    ARRAY_SORT(&model->builder->waits, compare_waits);
-
+    struct model *model = context;
     struct linker linker = linker_create(model);
     for (; linker.op < model->ops.count; linker.op++) {
         ARRAY_PREFETCH(&model->ops, linker.op);
         link_op(&linker);
     }
     linker_free(&linker);
+}
+
+static void index_timed(void *context)
+{
+    struct model *model = context;
+    model->links->timed = span_index_create(
+        SPAN_SOURCE(&model->ops, model->processes.count, process_if_timed, model));
+}
+
+void link_ops(struct model *model)
+{
+    struct links *links = model->links = memory_zeroed(1, sizeof *links);
+    links->first_dependency = memory_zeroed((size_t)model->ops.count + 1, sizeof(uint32_t));
+    links->first_op = indexes_create(model->calls.count);
+    ARRAY_SORT(&model->builder->waits, compare_waits);
+    if (infer_needs_index(model)) {
+        index_timed(model);
+        link_all(model);
+    } else {
+        parallel_run((struct job){link_all, model}, (struct job){index_timed, model});
+    }
 }

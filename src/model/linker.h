@@ -38,3 +38,6 @@ void linker_add(struct linker *linker, struct dependency dependency);
 void infer_event_wait(struct linker *linker);
 void infer_awaited(struct linker *linker);
 void infer_graph_edge(struct linker *linker);
+
+/* Whether they will search the links' index of timed operations. */
+bool infer_needs_index(const struct model *model);
