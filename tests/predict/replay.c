@@ -200,6 +200,36 @@ SCENE_TEST(a_host_throttled_by_graphics_speeds_up_with_its_queue, RECORDED)
     assert_saves(scene_finding(scene, CAUSE_INTEROP), 35);
 }
 
+/* In these three, the run's end follows from a call that the replay has already left behind. */
+SCENE_TEST(a_replay_recalls_the_holder_of_a_lock, RECORDED)
+{
+    scene_call(scene, "cudaMalloc", NONE, micros(0, 5000));
+    scene->thread = 1;
+    scene_call(scene, "cudaEventRecord", 1, micros(100, 5050));
+    scene_call(scene, "cudaEventRecord", 1, micros(5100, 5105));
+    assert_int_equal(scene_spent(scene, 2, CAUSE_DRIVER_LOCK, NULL), 4900);
+    assert_int_equal(scene->analysis->replayed_ns, 5105 * MICROSECOND);
+}
+
+SCENE_TEST(a_replay_recalls_the_call_that_a_thread_starts_after, RECORDED)
+{
+    scene_call(scene, "cudaMalloc", NONE, micros(0, 5000));
+    scene->thread = 1;
+    scene_call(scene, "cudaGetDevice", NONE, micros(10, 15));
+    scene->thread = 2;
+    scene_call(scene, "cudaGetDevice", NONE, micros(5100, 5105));
+    assert_int_equal(scene_analysis(scene)->replayed_ns, 5105 * MICROSECOND);
+}
+
+SCENE_TEST(a_replay_recalls_a_launch_that_another_overtook, RECORDED)
+{
+    scene_call(scene, "cudaLaunchKernel", 1, micros(0, 3000));
+    scene_op(scene, "second", 1, micros(3005, 5005));
+    scene->thread = 1;
+    scene_launch(scene, "first", 1, 1, micros(11, 1011));
+    assert_int_equal(scene_analysis(scene)->replayed_ns, 5005 * MICROSECOND);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +248,9 @@ int main(void)
         cmocka_unit_test(a_host_throttled_by_graphics_speeds_up_with_its_queue),
         cmocka_unit_test(threads_that_may_signal_each_other_give_a_bound),
         cmocka_unit_test(a_host_that_runs_ahead_stops_at_a_full_queue),
+        cmocka_unit_test(a_replay_recalls_the_holder_of_a_lock),
+        cmocka_unit_test(a_replay_recalls_the_call_that_a_thread_starts_after),
+        cmocka_unit_test(a_replay_recalls_a_launch_that_another_overtook),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
