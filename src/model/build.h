@@ -60,3 +60,6 @@ void model_warn(struct model *model, const char *format, ...) __attribute__((for
 /* Sorts, folds nested calls, moves the clock's zero to the run's start, and links the operations.
  */
 void model_finish(struct model *model);
+
+/* Notes that one rank of this job was recorded. A job's ranks may come from several inputs. */
+void model_count_rank(struct model *model, const char *job, uint32_t size);

@@ -15,6 +15,12 @@ struct user_event {
     uint32_t correlation;
 };
 
+struct job_ranks {
+    string_id name;
+    uint32_t size;
+    uint32_t recorded;
+};
+
 struct builder {
     struct table threads;
     struct table devices;
@@ -25,6 +31,7 @@ struct builder {
     struct table warnings;
     ARRAY(struct pending_wait) waits;
     ARRAY(struct user_event) user_events;
+    ARRAY(struct job_ranks) jobs;
     struct span run; /* start is after end while it is empty */
 };
 
@@ -40,6 +47,7 @@ struct correlations {
 };
 
 /* The steps of model_finish(), in order. */
+void warn_of_missing_ranks(struct model *model);
 void fold_nested_calls(struct model *model, struct correlations *correlations);
 void resolve_correlations(struct model *model, struct correlations *correlations);
 void order_ops(struct model *model);

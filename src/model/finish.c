@@ -79,6 +79,7 @@ static void move_clock(struct model *model)
 void model_finish(struct model *model)
 {
     struct correlations correlations = {0};
+    warn_of_missing_ranks(model);
     fold_nested_calls(model, &correlations);
     resolve_correlations(model, &correlations);
     ARRAY_FREE(&correlations.entries);

@@ -100,6 +100,13 @@ def test_one_rank_alone_can_be_recorded(tmp_path):
     assert "Only 1 of the job's 4 ranks" in report(tmp_path / "job")["warnings"][0]
 
 
+def test_ranks_are_counted_across_folders(tmp_path):
+    halves = [[RANKS // 2, UNSTALL, "record", "-o", name, ranks()] for name in ("a", "b")]
+    run(tmp_path, *MPIRUN, *halves[0], ":", "-n", *halves[1])
+    assert "Only 2 of the job's 4 ranks" in report(tmp_path / "a")["warnings"][0]
+    assert not report(tmp_path / "a", tmp_path / "b")["warnings"]
+
+
 def test_an_aborted_job_keeps_every_ranks_calls(tmp_path):
     run(tmp_path, *MPIRUN, RANKS, UNSTALL, "record", "-o", "job", ranks(), "abort", status=7)
     assert len(calls_at(report(tmp_path / "job", minimum="0"), "wait")) == 3 * RANKS

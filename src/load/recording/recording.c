@@ -72,6 +72,8 @@ static void load_launch(struct recording_load *recording, const char *path)
     int64_t end = time_min(file->end, file->until);
     if (!file->end || start <= end)
         model_cover(recording->model, process_span(&clock, start, end));
+    if (file->job_size)
+        model_count_rank(recording->model, file->job, file->job_size);
     if (file->flags & LAUNCH_LIGHT)
         model_warn(recording->model,
                    "Recorded with --light, which does not time kernels and copies: waits "
@@ -79,17 +81,6 @@ static void load_launch(struct recording_load *recording, const char *path)
     if (file->unrecorded)
         model_warn(recording->model, "%u of the program's processes could not be recorded: %s.",
                    file->unrecorded, strerror(file->unrecorded_errno));
-}
-
-static void warn_of_missing_ranks(const struct recording_load *recording)
-{
-    uint32_t count = recording->launches.count;
-    uint32_t size = count ? recording->launches.items[0].file.job_size : 0;
-    if (count < size)
-        model_warn(recording->model,
-                   "Only %u of the job's %u ranks recorded into this folder. If the others should "
-                   "have, give -o a folder that all of their hosts share.",
-                   count, size);
 }
 
 static const struct launch_load *find_launch(struct recording_load *recording, uint64_t id)
@@ -229,7 +220,6 @@ bool load_recording(struct model *model, const char *path, const struct progress
                                        .total_bytes = size_of_records(&processes)};
     ARRAY_EACH (launch, &launches)
         load_launch(&recording, *launch);
-    warn_of_missing_ranks(&recording);
     uint32_t calls_before = model->calls.count;
     ARRAY_EACH (process, &processes)
         load_process(&recording, *process);
