@@ -2,15 +2,31 @@
 #include "launch/seal.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "format/folder.h"
 #include "format/pack.h"
 #include "launch/message.h"
 #include "symbols/names.h"
+
+static const int64_t LONGEST_TEARDOWN = SECOND;
+
+/* A process's lock goes with its memory, which the kernel or a driver may keep a little after the
+ * process has gone. A process in another pid namespace also looks gone, hence the deadline. */
+static bool is_still_running(const char *folder, const struct status_file *status, int64_t deadline)
+{
+    while (folder_is_live(folder, status)) {
+        if (kill((pid_t)status->pid, 0) == 0 || clock_now() > deadline)
+            return true;
+        usleep(1000);
+    }
+    return false;
+}
 
 static bool has_calls(const char *folder, const struct status_file *status)
 {
@@ -97,6 +113,7 @@ struct seal_summary seal_recording(const struct output *output, struct binaries 
     if (launch->unrecorded)
         message("%u of the program's processes could not be recorded in %s: %s.",
                 launch->unrecorded, output->shown, strerror(launch->unrecorded_errno));
+    int64_t deadline = clock_now() + LONGEST_TEARDOWN;
     struct troubles troubles = {.processes = 0};
     path_list folders = folder_list(output->folder, FORMAT_PROCESS_PREFIX);
     ARRAY_EACH (folder, &folders) {
@@ -106,7 +123,7 @@ struct seal_summary seal_recording(const struct output *output, struct binaries 
         summary.processes++;
         summary.with_calls += has_calls(*folder, &status);
         summary.explained |= note_troubles(&status, &troubles);
-        if (folder_is_live(*folder, &status))
+        if (is_still_running(*folder, &status, deadline))
             message("%s (pid %lld) is still running, and still being recorded.", status.name,
                     (long long)status.pid);
         else

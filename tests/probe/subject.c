@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,6 +86,21 @@ static void fall_back_to_the_cpu(void)
 {
     cuInit(0);
     after_call = usleep(2500000);
+}
+
+static int outlive_parent(void *unused)
+{
+    (void)unused;
+    return usleep(200000);
+}
+
+/* Another process keeps this one's memory, as the kernel or a driver may. */
+static void leave_memory_behind(void)
+{
+    static char stack[1 << 16];
+    start_driver_directly();
+    if (clone(outlive_parent, stack + sizeof stack, CLONE_VM, NULL) < 0)
+        abort();
 }
 
 static void getters(void)
@@ -366,6 +382,7 @@ static const struct {
     SCENARIO(start_after_opencl),
     SCENARIO(fall_back_to_opencl),
     SCENARIO(fall_back_to_the_cpu),
+    SCENARIO(leave_memory_behind),
     SCENARIO(getters),
     SCENARIO(arguments),
     SCENARIO(capture),

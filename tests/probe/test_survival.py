@@ -251,3 +251,9 @@ def test_time_without_a_cpu_stays_inside_the_calls(tmp_path, kernel_us):
     lost_inside = sum(call.ns for call in calls if call.ns > MS)
     # Between its calls the program itself runs for a moment, and may be preempted there.
     assert lost_inside > sum(gap for gap in gaps if gap > MS)
+
+
+def test_a_process_whose_memory_lingers_is_sealed(tmp_path):
+    recording = record(tmp_path, "leave_memory_behind")
+    assert "still running" not in recording.result.stderr
+    assert list(recording.folder.glob("process-*/symbols"))
