@@ -4,7 +4,7 @@
 #include "predict/plan.h"
 
 /* What a tracer adds to a CUDA call, with no label of its own: docs/benchmarks/overhead.md. */
-static const int64_t TRACER_COST_OF_LAUNCH = 1800;
+static const int64_t TRACER_COST_OF_LAUNCH = 1600;
 static const int64_t TRACER_COST_OF_CALL = 400;
 
 static const int64_t ASYNC_CALL = 5 * MICROSECOND;
@@ -145,8 +145,10 @@ static void begin_call(struct run *run, uint32_t id)
     if (run->scenario.untraced) {
         const struct api *api = call_api(run->model, recorded);
         call->cut = call->step.tracer_ns;
+        bool times_kernel = api->kind == API_LAUNCH &&
+                            !call_process_has(run->model, recorded, PROCESS_LACKS_KERNELS);
         if (!(api->traits & API_OPENCL))
-            call->cut += api->kind == API_LAUNCH ? TRACER_COST_OF_LAUNCH : TRACER_COST_OF_CALL;
+            call->cut += times_kernel ? TRACER_COST_OF_LAUNCH : TRACER_COST_OF_CALL;
     }
     if (run->scenario.fixed)
         apply_fixes(run, call);
