@@ -15,6 +15,7 @@ enum when {
     LAUNCH_BLOCKING,
     ONE_VALUE,
     TINY,
+    FAILED_START,
     LATE_EVENT,
     SUSPECT_EVENT,
     THROUGH_EVENT,
@@ -162,6 +163,8 @@ static const struct advice ADVICE[] = {
      "latency."},
     {CAUSE_DESCHEDULED, ALWAYS, 0, "The thread had no CPU",
      "Run fewer busy threads than there are cores, or give this thread a core of its own."},
+    {CAUSE_CALL_COST, FAILED_START, 0, "CUDA failed to start",
+     "If the program should have found a GPU, run unstall doctor in the same environment."},
     {CAUSE_CALL_COST, ALWAYS, 0, "The ordinary cost of calls",
      "Make fewer calls: batch the work, launch it as a graph, or keep what is made each time."},
     {CAUSE_TRACER, ALWAYS, 0, "The recording's own overhead",
@@ -204,6 +207,8 @@ static bool fits(const struct facts *facts, const struct advice *advice)
         return facts_launch_blocking(facts);
     case ONE_VALUE:
         return moves_one_value(facts) && finding->by_detail[DETAIL_WAITING] > finding->ns / 2;
+    case FAILED_START:
+        return is_failed_start(facts);
     case TINY:
         return moves_one_value(facts);
     case LATE_EVENT:

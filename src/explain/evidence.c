@@ -174,6 +174,12 @@ static void note_processes(struct facts *facts, struct sums *sums)
         note(facts, "In %u processes, about %s in each.", count, units_time(median).text);
 }
 
+bool is_failed_start(const struct facts *facts)
+{
+    return facts->typical->flags & CALL_FAILED &&
+           call_kind(facts->model, facts->typical) == API_DRIVER_START && !facts->opencl;
+}
+
 static void note_repetition(struct facts *facts)
 {
     const struct finding *finding = facts->finding;
@@ -181,6 +187,8 @@ static void note_repetition(struct facts *facts)
     if (finding->count >= MANY_CALLS && each < SHORT_CALL && !finding->device_ns)
         note(facts, "Many short calls add up: %s of them, at %s each.",
              units_count(finding->count).text, units_time(each).text);
+    else if (finding->cause == CAUSE_CALL_COST && is_failed_start(facts))
+        note(facts, "The call returned an error.");
     else if (finding->cause == CAUSE_CALL_COST)
         note(facts, "%s a call, which is within the ordinary range.", units_time(each).text);
 }

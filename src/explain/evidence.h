@@ -92,3 +92,6 @@ struct phrase via_words(const struct model *model, const struct reason *reason);
 /* The operating system's counters in one sentence, and the machine-wide ones in another. */
 struct phrase usage_words(const struct usage *usage);
 struct phrase machine_words(const struct usage *usage);
+
+/* Whether the typical call is a start of CUDA's driver that failed. */
+bool is_failed_start(const struct facts *facts);

@@ -66,6 +66,7 @@ def test_a_failed_driver_start_is_not_taken_for_a_stuck_one(tmp_path):
     assert "has been running" not in recording.result.stderr
     assert [call.ns for call in recording.calls()] == [0]
     assert "failed to start" in recording.warnings
+    assert [f["title"] for f in report(recording.folder)["findings"]] == ["CUDA failed to start"]
 
 
 def test_a_slow_driver_start_is_announced(tmp_path):
