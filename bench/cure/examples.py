@@ -14,7 +14,7 @@ from statistics import median
 BUILD = Path(os.environ.get("UNSTALL_BUILD", Path(__file__).resolve().parents[2] / "build"))
 RUNS = 3
 # Start-up varies by 50 ms, and is spread over this many frames.
-FRAMES = 800
+FRAMES = 500
 EXAMPLES = ["jpeg-readback", "plugin-first-call", "pipeline-handoff", "zero-copy-image"]
 
 Figures = dict[str, float]

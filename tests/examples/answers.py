@@ -133,6 +133,7 @@ class Answers:
         interop = [finding for finding in findings if finding["cause"] == "interop"]
 
         assert sum(finding["device_ns"] for finding in interop) > 0
+        assert findings[0]["cause"] == "interop"
 
     @pytest.mark.parametrize(("driver", "copies"), [("nvidia", 1), ("rusticl", 1), ("pocl", 0)])
     def test_image_maps_copy_where_the_driver_does(self, run_of, driver, copies):

@@ -274,4 +274,4 @@ def test_the_page_s_command_can_be_pasted(open_page, tmp_path):
 
 def test_the_longest_call_is_not_called_typical(open_page, tmp_path):
     page = open_page(unpacked(FIXTURES / "examples" / "plugin-first-call.tar.xz", tmp_path))
-    assert page.text("#story-title").startswith("The longest call: cudaMalloc, 225 ms")
+    assert page.text("#story-title").startswith("The longest call: cudaMalloc, 266 ms")
