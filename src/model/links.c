@@ -55,6 +55,15 @@ struct hold links_follow(const struct model *model, struct dependency dependency
     return follow(model, dependency);
 }
 
+/* Whether the call of one operation had yet to return when that of a later one began. */
+static bool calls_overlap(const struct model *model, uint32_t earlier, uint32_t later)
+{
+    uint32_t first = model->ops.items[earlier].call;
+    uint32_t second = model->ops.items[later].call;
+    return first != NONE && second != NONE &&
+           model->calls.items[first].span.end > model->calls.items[second].span.start;
+}
+
 struct hold links_hold(const struct model *model, uint32_t op)
 {
     const struct links *links = model->links;
@@ -64,11 +73,12 @@ struct hold links_hold(const struct model *model, uint32_t op)
     for (uint32_t i = links->first_dependency[op]; i < links->first_dependency[op + 1]; i++) {
         struct dependency dependency = links->dependencies.items[i];
         struct hold hold = follow(model, dependency);
-        /* A marker on no queue is an earlier wait, which has seen its work end. */
+        /* A marker on no queue is an earlier wait, which sees its work end when it returns. */
         bool settled = model->ops.items[dependency.op].queue == NONE;
         if (!settled && interop == NONE)
             interop = hold.interop;
-        if (!settled && untimed == NONE)
+        if (untimed == NONE && hold.untimed != NONE &&
+            (!settled || calls_overlap(model, dependency.op, op)))
             untimed = hold.untimed;
         if (hold_end(model, hold) > hold_end(model, latest))
             latest = hold;

@@ -201,6 +201,32 @@ SCENE_TEST(waits_for_the_device_do_not_relist_an_out_of_order_queue, RECORDED)
     assert_linear_and_complete(scene, "cudaDeviceSynchronize", NONE);
 }
 
+SCENE_TEST(a_wait_in_progress_does_not_hide_untimed_streams, RECORDED | PROCESS_LACKS_KERNELS)
+{
+    struct model *model = scene->model;
+    model->queues.items[scene->queues[0]].flags = QUEUE_LEGACY_DEFAULT;
+    for (int64_t turn = 0; turn < TURNS; turn++) {
+        scene->queues[1] = model_queue(model, 0, SCENE_QUEUES + turn);
+        model->queues.items[scene->queues[1]].flags = QUEUE_BLOCKING;
+        scene_call(scene, "cudaLaunchKernel", 1, micros(turn * 10, turn * 10 + 5));
+    }
+    scene_call(scene, "cudaStreamSynchronize", 0, micros(30000, 90000));
+    scene->thread = 1;
+    scene_call(scene, "cudaStreamSynchronize", 0, micros(40000, 90000));
+    assert_int_equal(scene_spent(scene, scene->correlation, CAUSE_DEVICE_WORK, NULL), 50000);
+}
+
+SCENE_TEST(a_wait_in_progress_does_not_make_a_free_slow, RECORDED | PROCESS_LACKS_KERNELS)
+{
+    scene_call(scene, "cudaLaunchKernel", 1, micros(0, 5));
+    scene_call(scene, "cudaDeviceSynchronize", NONE, micros(1000, 90000));
+    scene->thread = 1;
+    scene_call(scene, "cudaFree", NONE, micros(40000, 90100));
+    scene_call(scene, "cudaFree", NONE, micros(100000, 102000));
+    assert_int_equal(scene_spent(scene, 3, CAUSE_ALLOCATION, NULL), 0);
+    assert_int_equal(scene_spent(scene, 4, CAUSE_ALLOCATION, NULL), 2000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +245,8 @@ int main(void)
         cmocka_unit_test(a_user_event_is_a_gap_with_a_reason),
         cmocka_unit_test(waits_for_the_default_stream_do_not_relist_every_stream),
         cmocka_unit_test(waits_for_the_device_do_not_relist_an_out_of_order_queue),
+        cmocka_unit_test(a_wait_in_progress_does_not_hide_untimed_streams),
+        cmocka_unit_test(a_wait_in_progress_does_not_make_a_free_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
