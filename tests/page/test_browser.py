@@ -260,6 +260,12 @@ def test_an_example_s_answer_is_on_the_first_screen(open_page, tmp_path, archive
     assert page.run(VISIT_ALL) == []
 
 
+@pytest.mark.parametrize("name", ["plugin-first-call", "zero-copy-image-nvidia"])
+def test_the_other_calls_behind_a_saving_are_not_folded_away(open_page, tmp_path, name):
+    page = open_page(unpacked(FIXTURES / "examples" / f"{name}.tar.xz", tmp_path))
+    assert "The same fix covers" in page.text("#evidence")
+
+
 def test_the_pipeline_example_s_chain(open_page, tmp_path):
     page = open_page(unpacked(FIXTURES / "examples" / "pipeline-handoff.tar.xz", tmp_path))
     assert page.chain == ["resize", "infer", "copy to host"]

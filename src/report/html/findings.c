@@ -126,6 +126,17 @@ static void write_points(struct page *page, const struct finding *finding, uint3
     write_key_call(page, "longest", finding, longest.highest);
 }
 
+static void write_evidence(struct page *page, const char *key, const struct finding *finding,
+                           bool minor)
+{
+    json_array(page->json, key);
+    ARRAY_EACH (evidence, &finding->evidence) {
+        if (evidence->minor == minor)
+            page_name(page, NULL, analysis_text(page->analysis, evidence->text));
+    }
+    json_array_end(page->json);
+}
+
 static void write_words(struct page *page, const struct finding *finding)
 {
     const struct analysis *analysis = page->analysis;
@@ -138,10 +149,8 @@ static void write_words(struct page *page, const struct finding *finding)
     page_name(page, "place", (has_file ? site_place : site_words)(model, finding->site).text);
     page_name(page, "fix", analysis_text(analysis, finding->fix));
     page_name(page, "assumption", analysis_text(analysis, finding->assumption));
-    json_array(page->json, "evidence");
-    ARRAY_EACH (evidence, &finding->evidence)
-        page_name(page, NULL, analysis_text(analysis, evidence->text));
-    json_array_end(page->json);
+    write_evidence(page, "evidence", finding, false);
+    write_evidence(page, "minorEvidence", finding, true);
 }
 
 static void write_finding(struct page *page, const struct finding *finding, uint32_t points)

@@ -2,7 +2,7 @@
 "use strict";
 
 const FINDINGS_AT_FIRST = 5;
-const EVIDENCE_AT_FIRST = 3;
+const EVIDENCE_AT_FIRST = 4;
 const SMALLEST_CAUSE_SHARE = 0.01;
 
 function showSummary() {
@@ -122,8 +122,9 @@ function costWords({ ns, queueNs }) {
 }
 
 function showEvidence(finding) {
-  const items = finding.evidence.map((text) => html("li", {}, prose(text)));
-  const more = items.splice(EVIDENCE_AT_FIRST);
+  const texts = [...finding.evidence, ...finding.minorEvidence];
+  const items = texts.map((text) => html("li", {}, prose(text)));
+  const more = items.splice(Math.min(finding.evidence.length, EVIDENCE_AT_FIRST));
   const folded = [more.length && "more evidence", finding.assumption && "what the saving assumes"];
   show("evidence", items);
   show("more-evidence", more);
