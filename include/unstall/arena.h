@@ -14,8 +14,9 @@
  *
  * Those events can block on a full launch queue, as status.h says, and it may be another stream's:
  * when less than half of the arena is idle, or no idle range is long enough, an allocation may
- * record on a stream that has freed memory. A detach, or an allocation that needs another stream's
- * memory, waits its turn behind such a call. All other calls go on meanwhile.
+ * record on a stream that has freed memory. A detach waits its turn behind such a call, and so does
+ * an allocation that fits neither one idle range nor one that its own stream still keeps. All other
+ * calls go on meanwhile.
  *
  * Don't call the arena from a cudaLaunchHostFunc() callback, or while a stream that it knows is
  * being captured: allocate a graph's memory before the capture.
