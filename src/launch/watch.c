@@ -149,7 +149,7 @@ static void look_at_slot(struct watch *watch, struct watched_process *process, u
     uint32_t thread = slot->thread;
     atomic_thread_fence(memory_order_acquire);
     int64_t age = now - call.start;
-    if (phase % 2 == 0 || slot->phase != phase || age < SAMPLE_AGE)
+    if (phase % 2 == 0 || slot->phase != phase || call.end || age < SAMPLE_AGE)
         return;
     if (watched->phase != phase)
         *watched = (struct watched_call){.phase = phase, .thread = thread};

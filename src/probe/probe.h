@@ -52,7 +52,7 @@ void probe_call_may_fail_silently(void *const *callers, int count)
 /* If this thread is inside that call, writes it as failed, with no time. */
 void probe_call_abandon(void) PROBE_API(probe_call_abandon);
 
-/* On any thread: stops showing that call as running, if its thread has left it. */
+/* On any thread: shows that call as failed, and no longer running, if its thread has left it. */
 void probe_check_silent_call(void) PROBE_API(probe_check_silent_call);
 
 /* A new correlation, with ID_OPENCL set. CUDA's come from CUPTI. */

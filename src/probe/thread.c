@@ -148,8 +148,9 @@ static void advance_phase(struct thread_slot *slot)
 
 static void close_call(struct probe_thread *thread)
 {
-    if (!thread->in_silent_call || silent_call_forget())
-        advance_phase(thread->slot);
+    if (thread->in_silent_call)
+        silent_call_forget();
+    advance_phase(thread->slot);
     thread->in_call = thread->in_silent_call = false;
 }
 
@@ -283,7 +284,9 @@ void probe_call_may_fail_silently(void *const *callers, int count)
     if (!thread || !thread->in_call)
         return;
     thread->in_silent_call = true;
-    silent_call_watch(thread->slot, &thread->stacks.bounds, callers, count);
+    /* Without word of the thread's end, its stack could be read after it has gone. */
+    if (have_exit_key && pthread_getspecific(exit_key) == thread)
+        silent_call_watch(&thread->slot->call, &thread->stacks.bounds, callers, count);
 }
 
 void probe_call_abandon(void)
@@ -291,10 +294,9 @@ void probe_call_abandon(void)
     struct probe_thread *thread = current;
     if (!thread || !thread->in_silent_call)
         return;
-    struct record_call *call = &thread->slot->call;
-    call->end = call->start;
-    call->flags |= CALL_FAILED;
-    probe_call_end(call);
+    silent_call_forget();
+    silent_call_mark_failed(&thread->slot->call);
+    probe_call_end(&thread->slot->call);
 }
 
 uint32_t probe_next_correlation(void)

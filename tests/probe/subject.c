@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +87,38 @@ static void fall_back_to_the_cpu(void)
 {
     cuInit(0);
     after_call = usleep(2500000);
+}
+
+static void fall_back_then_die(void)
+{
+    cuInit(0);
+    usleep(500000);
+    _exit(0);
+}
+
+static void *only_start_driver(void *unused)
+{
+    cuInit(0);
+    return unused;
+}
+
+/* With no key left, the probe is not told of a thread's end. */
+static void start_without_keys(void)
+{
+    static const size_t STACK_SIZE = 1 << 20;
+    for (pthread_key_t key; pthread_key_create(&key, NULL) == 0;)
+        continue;
+    void *stack =
+        mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, STACK_SIZE);
+    pthread_t thread;
+    if (pthread_create(&thread, &attributes, only_start_driver, NULL) != 0)
+        abort();
+    pthread_join(thread, NULL);
+    mprotect(stack, STACK_SIZE, PROT_NONE);
+    after_call = usleep(500000);
 }
 
 static int outlive_parent(void *unused)
@@ -382,6 +415,8 @@ static const struct {
     SCENARIO(start_after_opencl),
     SCENARIO(fall_back_to_opencl),
     SCENARIO(fall_back_to_the_cpu),
+    SCENARIO(fall_back_then_die),
+    SCENARIO(start_without_keys),
     SCENARIO(leave_memory_behind),
     SCENARIO(getters),
     SCENARIO(arguments),

@@ -69,6 +69,16 @@ def test_a_failed_driver_start_is_not_taken_for_a_stuck_one(tmp_path):
     assert [f["title"] for f in report(recording.folder)["findings"]] == ["CUDA failed to start"]
 
 
+def test_a_failed_driver_start_outlasts_a_sudden_end(tmp_path):
+    recording = record(tmp_path, "fall_back_then_die", env={"STAND_IN_FAILS_TO_START": "1"})
+    assert [call.api for call in recording.calls()] == ["cuInit"]
+
+
+def test_the_stack_of_a_thread_that_ended_unnoticed_is_not_read(tmp_path):
+    recording = record(tmp_path, "start_without_keys", env={"STAND_IN_FAILS_TO_START": "1"})
+    assert [call.api for call in recording.calls()] == ["cuInit"]
+
+
 def test_a_slow_driver_start_is_announced(tmp_path):
     recording = record(tmp_path, "start_driver_directly", env={"STAND_IN_STARTS_SLOWLY": "1"})
     assert "cuInit has been running" in recording.result.stderr
