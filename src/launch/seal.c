@@ -126,7 +126,7 @@ struct seal_summary seal_recording(const struct output *output, struct binaries 
         if (is_still_running(*folder, &status, deadline))
             message("%s (pid %lld) is still running, and still being recorded.", status.name,
                     (long long)status.pid);
-        else
+        else if (folder_read_status(*folder, &status)) /* it may have run on until just now */
             seal_process(*folder, &status, binaries);
     }
     path_list_free(&folders);

@@ -257,8 +257,8 @@ int64_t probe_call_end(struct record_call *call)
     struct probe_thread *thread = current;
     bool has_end = call->end;
     int64_t end = has_end ? call->end : clock_now();
-    if (!thread || call != &thread->slot->call)
-        return end; /* it began before a fork */
+    if (!thread || call != &thread->slot->call || !thread->in_call)
+        return end; /* it began before a fork, or was abandoned */
     call->end = end;
     int64_t duration = end - call->start;
     if (duration >= SLOW_CALL &&
