@@ -25,7 +25,9 @@ add_dependencies(test_cure_warm cure_warm_plugin)
 target_compile_definitions(test_cure_warm PRIVATE "WARM_PLUGIN=\"$<TARGET_FILE:cure_warm_plugin>\"")
 
 if(NOT WIN32)
-  unstall_add_unit_test(cure_cgroup SOURCES test_cgroup.c LINK unstall_static)
+  unstall_add_unit_test(cure_cgroup LINK unstall_static SOURCES test_cgroup.c
+                        "${PROJECT_SOURCE_DIR}/src/load/scratch.c"
+                        "${PROJECT_SOURCE_DIR}/src/base/error.c")
   unstall_add_program(cure_exit_while_warming OUTPUT tests/cure-exit-while-warming
                       SOURCES exit_while_warming.c LINK cure_stand_in)
 endif()

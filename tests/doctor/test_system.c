@@ -3,27 +3,10 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "load/scratch.h"
-
-static void put_file(struct scratch *root, const char *name, const char *content)
-{
-    char path[PATH_MAX];
-    struct error error;
-    assert_true(scratch_path(root, name, path, &error));
-    for (char *slash = path + strlen(root->folder); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(content, file);
-    fclose(file);
-}
+#include "support/scratch_files.h"
 
 static struct sheet examine(struct scratch *root)
 {

@@ -11,6 +11,8 @@ import pytest
 from harness import FIXTURES, UNSTALL, report, unstall
 from traces import call, on_device, write
 
+from bench.subject.recordings import unpack
+
 COMMANDS = ["run", "record", "report", "why", "diff", "check", "doctor"]
 
 
@@ -137,8 +139,7 @@ def test_a_small_saving_beside_unexplained_time_is_not_denied(tmp_path):
 
 def test_a_bound_on_all_fixes_gives_its_lower_end(tmp_path):
     archive = FIXTURES / "examples" / "zero-copy-image-nvidia.tar.xz"
-    subprocess.run(["tar", "-C", tmp_path, "-xf", archive], check=True)
-    outlook = unstall("report", tmp_path / "recording").stdout.splitlines()[1]
+    outlook = unstall("report", unpack(archive, tmp_path)).stdout.splitlines()[1]
     assert re.fullmatch(r"Making every fix saves at most .*, and at least [\d.]+ ms\.", outlook)
 
 

@@ -1,11 +1,12 @@
 """Comparing two runs, and holding one to a budget."""
 
 import json
-import subprocess
 
 import pytest
 from harness import FIXTURES, MS, built, opencl_env, unstall
 from traces import call, on_device, write
+
+from bench.subject.recordings import unpack
 
 
 def hidden_syncs(before, after):
@@ -103,10 +104,9 @@ def test_start_up_ends_with_the_first_wait_for_a_kernel(tmp_path):
     ],
 )
 def test_a_budget_counts_time_in_calls_and_on_queues_once_each(tmp_path, example, cause, ms):
-    archive = FIXTURES / "examples" / f"{example}.tar.xz"
-    subprocess.run(["tar", "-C", tmp_path, "-xf", archive], check=True)
-    unstall("check", "--max", f"{cause}={ms + 1}ms", tmp_path / "recording")
-    unstall("check", "--max", f"{cause}={ms - 1}ms", tmp_path / "recording", status=1)
+    recording = unpack(FIXTURES / "examples" / f"{example}.tar.xz", tmp_path)
+    unstall("check", "--max", f"{cause}={ms + 1}ms", recording)
+    unstall("check", "--max", f"{cause}={ms - 1}ms", recording, status=1)
 
 
 def test_a_regression_is_shown_at_its_new_line(trace):

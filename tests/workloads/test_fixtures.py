@@ -1,18 +1,16 @@
 """Reports on PyTorch, Transformers, CuPy and JAX programs that were recorded on an H100."""
 
-import subprocess
-
 import pytest
 import workloads
 from harness import FIXTURES, report, unstall
+
+from bench.subject import recordings
 
 every_workload = pytest.mark.parametrize("name", workloads.EXPECTED)
 
 
 def unpack(name, folder):
-    archive = FIXTURES / "workloads" / f"{name}.tar.xz"
-    subprocess.run(["tar", "-C", folder, "-xf", archive], check=True)
-    return folder / "recording"
+    return recordings.unpack(FIXTURES / "workloads" / f"{name}.tar.xz", folder)
 
 
 @every_workload
