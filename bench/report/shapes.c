@@ -1,5 +1,7 @@
 /* shapes TURNS [SHAPE]: how the time of an analysis and its reports grows, for long runs of several
- * shapes. Each is built in memory from TURNS turns of a loop, and again from four times as many. */
+ * shapes. Each is built in memory from TURNS turns of a loop, and again from four times as many.
+ * Each figure is the least of the repeats. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -12,6 +14,7 @@
 
 enum {
     GROWTH = 4,
+    REPEATS = 5,
     RECORDED = PROCESS_HAS_ARGUMENTS | PROCESS_HAS_START_UP | PROCESS_HAS_HOST_FUNCTIONS,
     LIGHT = RECORDED | PROCESS_LACKS_KERNELS,
 };
@@ -171,8 +174,12 @@ int main(int argc, char **argv)
     for (const struct shape *shape = SHAPES; shape < SHAPES + COUNT_OF(SHAPES); shape++) {
         if (argc == 3 && strcmp(argv[2], shape->name) != 0)
             continue;
-        double shorter = cpu_seconds(shape, turns, sink);
-        double longer = cpu_seconds(shape, GROWTH * turns, sink);
+        double shorter = INFINITY;
+        double longer = INFINITY;
+        for (int i = 0; i < REPEATS; i++) {
+            shorter = fmin(shorter, cpu_seconds(shape, turns, sink));
+            longer = fmin(longer, cpu_seconds(shape, GROWTH * turns, sink));
+        }
         printf("| %s | %.2f s | %.2f s | %.1f |\n", shape->name, shorter, longer, longer / shorter);
         fflush(stdout);
     }
