@@ -13,6 +13,7 @@ static struct scratch root;
 static int make_root(void **state)
 {
     (void)state;
+    /* Makes the folder: with none, a test would read the machine's own files. */
     put_file(&root, "empty", "");
     return 0;
 }

@@ -1,5 +1,4 @@
 /* Fuzzes the recording reader. Each input is laid out as a folder, as recording_pieces.h says. */
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +7,12 @@
 #include <zstd.h>
 
 #include "format/folder.h"
+#include "load/scratch.h"
 #include "pipeline.h"
 #include "recording_pieces.h"
 
 enum {
     PROCESS_LIMIT = 8,
-    FOLDER_DEPTH = 3,
     WINDOW = 64,
 };
 
@@ -89,22 +88,16 @@ static void lay_out(const char *folder, const uint8_t *content, size_t size)
     }
 }
 
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
-{
-    (void)about;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *content, size_t size)
 {
-    char folder[] = "/tmp/unstall-fuzz-XXXXXX";
-    if (!mkdtemp(folder) || !folder_mark(folder))
+    struct scratch scratch = {0};
+    char folder[PATH_MAX];
+    struct error error;
+    if (!scratch_path(&scratch, ".", folder, &error) || !folder_mark(folder))
         abort();
     lay_out(folder, content, size);
     pipeline_run_path(folder);
-    nftw(folder, remove_entry, FOLDER_DEPTH, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(&scratch);
     return 0;
 }
 

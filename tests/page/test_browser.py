@@ -2,12 +2,12 @@
 
 import re
 import shlex
-import tarfile
 
 import pytest
 from harness import FIXTURES, built, report, unstall
 from traces import IMPORTS, call, shared_trace, write
 
+from bench.subject.recordings import unpack
 from tests.package.tools import run
 from tests.page import scenes
 from tests.page.browser import LAPTOP
@@ -245,15 +245,9 @@ return labels.filter((label, i) => labels.slice(0, i).some((other) =>
 """
 
 
-def unpacked(archive, folder):
-    with tarfile.open(archive) as files:
-        files.extractall(folder)
-    return folder / "recording"
-
-
 @pytest.mark.parametrize("archive", EXAMPLES, ids=lambda path: path.name.split(".")[0])
 def test_an_example_s_answer_is_on_the_first_screen(open_page, tmp_path, archive):
-    page = open_page(unpacked(archive, tmp_path))
+    page = open_page(unpack(archive, tmp_path))
     for selector in ("#title", "#verdict", "#fix", "#chart", "#timeline :is(.segment, .loss)"):
         assert page.one(selector).rect["y"] < LAPTOP["height"], selector
     assert page.run(LABELS_THAT_COLLIDE) == []
@@ -262,12 +256,12 @@ def test_an_example_s_answer_is_on_the_first_screen(open_page, tmp_path, archive
 
 @pytest.mark.parametrize("name", ["plugin-first-call", "zero-copy-image-nvidia"])
 def test_the_other_calls_behind_a_saving_are_not_folded_away(open_page, tmp_path, name):
-    page = open_page(unpacked(FIXTURES / "examples" / f"{name}.tar.xz", tmp_path))
+    page = open_page(unpack(FIXTURES / "examples" / f"{name}.tar.xz", tmp_path))
     assert "The same fix covers" in page.text("#evidence")
 
 
 def test_the_pipeline_example_s_chain(open_page, tmp_path):
-    page = open_page(unpacked(FIXTURES / "examples" / "pipeline-handoff.tar.xz", tmp_path))
+    page = open_page(unpack(FIXTURES / "examples" / "pipeline-handoff.tar.xz", tmp_path))
     assert page.chain == ["resize", "infer", "copy to host"]
     assert "monitor" in [label.text for label in page.all("#timeline .dimmed-label")]
     assert page.text("#source .file").startswith("pipeline-handoff/slow.c:")
@@ -279,5 +273,5 @@ def test_the_page_s_command_can_be_pasted(open_page, tmp_path):
 
 
 def test_the_longest_call_is_not_called_typical(open_page, tmp_path):
-    page = open_page(unpacked(FIXTURES / "examples" / "plugin-first-call.tar.xz", tmp_path))
+    page = open_page(unpack(FIXTURES / "examples" / "plugin-first-call.tar.xz", tmp_path))
     assert page.text("#story-title").startswith("The longest call: cudaMalloc, 266 ms")
