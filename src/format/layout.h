@@ -123,5 +123,7 @@ struct status_file {
     char host[NAME_SIZE];
     char name[NAME_SIZE];
     char reason[REASON_SIZE]; /* why a probe switched itself off, as a sentence */
+    uint32_t job_size;        /* 0 outside a job, or if unknown */
+    uint64_t job;             /* the same for every rank of one job */
     _Alignas(64) struct thread_slot slots[STATUS_SLOTS];
 };

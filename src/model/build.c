@@ -31,6 +31,7 @@ void builder_free(struct builder *builder)
     table_free(&builder->stacks);
     table_free(&builder->sites);
     table_free(&builder->warnings);
+    table_free(&builder->child_ranks);
     ARRAY_FREE(&builder->jobs);
     ARRAY_FREE(&builder->waits);
     ARRAY_FREE(&builder->user_events);

@@ -62,4 +62,7 @@ void model_warn(struct model *model, const char *format, ...) __attribute__((for
 void model_finish(struct model *model);
 
 /* Notes that one rank of this job was recorded. A job's ranks may come from several inputs. */
-void model_count_rank(struct model *model, const char *job, uint32_t size);
+void model_count_rank(struct model *model, uint64_t job, uint32_t size);
+
+/* The same for a job whose launcher ran under unstall, where a rank shows only by its processes. */
+void model_count_child_rank(struct model *model, uint64_t job, uint32_t size, uint32_t rank);

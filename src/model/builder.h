@@ -16,9 +16,10 @@ struct user_event {
 };
 
 struct job_ranks {
-    string_id name;
+    uint64_t id;
     uint32_t size;
     uint32_t recorded;
+    bool is_child; /* unstall started the job's launcher, and not each rank */
 };
 
 struct builder {
@@ -29,6 +30,7 @@ struct builder {
     struct table stacks;
     struct table sites;
     struct table warnings;
+    struct table child_ranks;
     ARRAY(struct pending_wait) waits;
     ARRAY(struct user_event) user_events;
     ARRAY(struct job_ranks) jobs;

@@ -91,7 +91,10 @@ static int make_status(const char *folder)
     status->anchor = host_clock_anchor();
     status->pid = getpid();
     status->parent = getppid();
-    status->rank = host_job().rank;
+    struct host_job job = host_job();
+    status->rank = job.rank;
+    status->job_size = job.size;
+    status->job = job.hash;
     gethostname(status->host, sizeof status->host - 1);
     snprintf(status->name, sizeof status->name, "%s", program_invocation_short_name);
     atomic_store_explicit(&status->magic, STATUS_MAGIC, memory_order_release);

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import UNSTALL, built, opencl_env, report
+from harness import UNSTALL, built, opencl_env, report, unstall
 
 SIZE = 3
 
@@ -64,6 +64,16 @@ def test_ranks_that_use_no_gpu_neither_complain_nor_lose_the_report(tmp_path):
     programs = [["true"], [built("tests/processes/family")], ["sleep", "2"]]
     text = run_job(tmp_path / "job", srun, programs)
     assert text.count("% explained") == 1 and "made no CUDA" not in text
+
+
+def test_a_launcher_under_unstall_has_each_rank_counted_once_across_folders(tmp_path):
+    family = built("tests/processes/family")
+    for folder, ranks in {"a": [0, 0, 1], "b": [2]}.items():
+        starts = (f"RANK={rank} WORLD_SIZE={SIZE} {family}" for rank in ranks)
+        script = " && ".join(starts)
+        unstall("record", "-o", tmp_path / folder, "sh", "-c", script, env=opencl_env("pocl"))
+    assert "Only 2 of the job's 3 ranks" in report(tmp_path / "a")["warnings"][0]
+    assert not report(tmp_path / "a", tmp_path / "b")["warnings"]
 
 
 def test_a_job_that_uses_no_gpu_is_told_once(tmp_path):

@@ -70,6 +70,15 @@ def test_unstall_around_mpirun(tmp_path):
     assert not check_merged(tmp_path / "job")["warnings"]
 
 
+def test_unstall_around_mpirun_tells_of_ranks_out_of_its_reach(tmp_path):
+    """Like a rank on another host, the last one gets none of unstall's environment."""
+    far = [":", "-n", 1, "env", "-u", "UNSTALL_LAUNCH", ranks()]
+    result = run(tmp_path, UNSTALL, "run", "-o", "job", *MPIRUN, RANKS - 1, ranks(), *far)
+    assert result.stdout == "sum 6\n"
+    (warning,) = report(tmp_path / "job")["warnings"]
+    assert "Only 3 of the job's 4 ranks" in warning and "after the launcher" in warning
+
+
 def test_mpirun_around_unstall_prints_one_report(tmp_path):
     result = run(tmp_path, *MPIRUN, RANKS, UNSTALL, "run", "-o", "job", ranks())
     assert result.stdout == "sum 6\n"

@@ -73,7 +73,7 @@ static void load_launch(struct recording_load *recording, const char *path)
     if (!file->end || start <= end)
         model_cover(recording->model, process_span(&clock, start, end));
     if (file->job_size)
-        model_count_rank(recording->model, file->job, file->job_size);
+        model_count_rank(recording->model, host_hash(file->job), file->job_size);
     if (file->flags & LAUNCH_LIGHT)
         model_warn(recording->model,
                    "Recorded with --light, which does not time kernels and copies: waits "
@@ -168,6 +168,8 @@ static void load_process(struct recording_load *recording, const char *folder)
                                     .first_call = model->calls.count,
                                     .first_op = model->ops.count,
                                     .first_usage = model->usages.count};
+    if (status->job_size && tables.launch && !*tables.launch->file.job)
+        model_count_child_rank(model, status->job, status->job_size, (uint32_t)status->rank);
     tables.damage = names_damage(tables.names);
     struct process_load load = {.model = model,
                                 .process = add_process(model, status),
