@@ -78,7 +78,11 @@ struct phrase short_name(const char *name)
             next += strlen(anonymous) - 1;
         else if (text_starts_with(next, unnamed))
             next += strlen(unnamed) - 1;
-        else if (*next == '<' || *next == '(')
+        else if (!depth && text_starts_with(next, "operator()")) {
+            append(&phrase, "operator()");
+            length = strlen(phrase.text);
+            break;
+        } else if (*next == '<' || *next == '(')
             depth++;
         else if (*next == ')' && depth == 1 && length) {
             depth = 0;

@@ -116,6 +116,9 @@ static void names_are_shortened(void **state)
     assert_string_equal(short_name("void at::(anonymous namespace)::add<4, f<int>>(int)").text,
                         "at::add");
     assert_string_equal(short_name("xla::Tune(int) const::$_0::operator()()").text, "xla::Tune");
+    assert_string_equal(short_name("operator()").text, "operator()");
+    assert_string_equal(short_name("Step<int>::operator()(int) const").text, "Step::operator()");
+    assert_string_equal(short_name("Step::operator<").text, "Step::operator<");
     assert_string_equal(short_name("outer.<locals>.inner").text, "outer.<locals>.inner");
     assert_string_equal(short_name("<module>").text, "<module>");
 }
