@@ -32,7 +32,9 @@ def measure(name: str, variant: str) -> tuple[Figures, str]:
     if name == "zero-copy-image":
         one, _ = timed(program, "1")
         many, result = timed(program, str(FRAMES + 1))
-        return {"set-up and one frame": one, "a frame": (many - one) / FRAMES}, result.stdout
+        (between,) = re.findall(r"([\d.]+) ms between", result.stderr)
+        frame = {"a frame": (many - one) / FRAMES, "a frame, less its drawing": float(between)}
+        return {"set-up and one frame": one, **frame}, result.stdout
     whole, result = timed(program)
     figures = {"whole run": whole}
     for ms, unit in re.findall(r"([\d.]+) ms (a \w+)", result.stderr):

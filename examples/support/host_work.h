@@ -1,4 +1,4 @@
-/* What the CUDA examples do on the host: tell the time, keep busy, and sum up their output. */
+/* What the examples do on the host: tell the time, keep busy, and sum up their output. */
 #pragma once
 
 #include <stddef.h>

@@ -89,7 +89,7 @@ int main(int argc, char **argv)
         if (number > 0)
             checksum = download(thumbnails, checksum);
     }
-    printf("%d frames, checksum %08x\n", count, download(thumbnails, checksum));
+    frames_print(count, download(thumbnails, checksum));
 
     unstall_channel_destroy(thumbnails);
     unstall_channel_destroy(frames);

@@ -1,14 +1,20 @@
-/* Draws frames and checks thumbnails. */
+/* Draws frames, times what lies between them, and checks thumbnails. */
 #include "frames.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/host_work.h"
+
 enum {
     DEFAULT_FRAMES = 60,
     MAX_FRAMES = 1000000,
 };
+
+static double last_drawn_ms;
+static double between_ms;
+static int gaps;
 
 int frame_count(int argc, char **argv)
 {
@@ -25,6 +31,10 @@ int frame_count(int argc, char **argv)
 
 void frame_draw(unsigned char *pixels, size_t row_pitch, int frame)
 {
+    if (frame > 0) {
+        between_ms += host_now_ms() - last_drawn_ms;
+        gaps++;
+    }
     const size_t row_bytes = (size_t)FRAME_WIDTH * PIXEL_BYTES;
     for (int y = 0; y < FRAME_HEIGHT; y++) {
         unsigned char *row = pixels + (size_t)y * row_pitch;
@@ -32,6 +42,14 @@ void frame_draw(unsigned char *pixels, size_t row_pitch, int frame)
         memset(row, y + frame, edge);
         memset(row + edge, y - frame, row_bytes - edge);
     }
+    last_drawn_ms = host_now_ms();
+}
+
+void frames_print(int count, uint32_t checksum)
+{
+    if (gaps)
+        fprintf(stderr, "%.2f ms between drawing one frame and the next\n", between_ms / gaps);
+    printf("%d frames, checksum %08x\n", count, checksum);
 }
 
 uint32_t thumbnail_checksum(uint32_t checksum, const unsigned char *thumbnail)

@@ -22,4 +22,7 @@ int frame_count(int argc, char **argv);
 /* Writes every pixel of a frame. */
 void frame_draw(unsigned char *pixels, size_t row_pitch, int frame);
 
+/* The result goes to standard output, and the time to standard error. */
+void frames_print(int count, uint32_t checksum);
+
 uint32_t thumbnail_checksum(uint32_t checksum, const unsigned char *thumbnail);

@@ -71,7 +71,7 @@ int main(int argc, char **argv)
         download(queue, thumbnail, buffer, pixels);
         checksum = thumbnail_checksum(checksum, pixels);
     }
-    printf("%d frames, checksum %08x\n", frames, checksum);
+    frames_print(frames, checksum);
 
     clReleaseMemObject(buffer);
     clReleaseMemObject(thumbnail);
