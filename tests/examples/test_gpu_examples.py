@@ -9,17 +9,20 @@ from bench.truth import examples
 from tests.examples.answers import BY_NAME, Answers, Run
 
 
+@pytest.fixture(scope="module")
+def run_of(tmp_path_factory):
+    data = tmp_path_factory.mktemp("examples")
+
+    @functools.cache
+    def record(name):
+        example = BY_NAME[name]
+        if example.driver not in GPU_DRIVERS or not example.can_run_here():
+            pytest.skip(f"{name} was not built, or is not for the GPU")
+        examples.record(example, data)
+        return Run(example.archive(data))
+
+    return record
+
+
 class TestFresh(Answers):
-    @pytest.fixture(scope="class")
-    def run_of(self, tmp_path_factory):
-        data = tmp_path_factory.mktemp("examples")
-
-        @functools.cache
-        def record(name):
-            example = BY_NAME[name]
-            if example.driver not in GPU_DRIVERS or not example.can_run_here():
-                pytest.skip(f"{name} was not built, or is not for the GPU")
-            examples.record(example, data)
-            return Run(example.archive(data))
-
-        return record
+    pass

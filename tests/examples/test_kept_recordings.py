@@ -8,7 +8,10 @@ from bench.truth.examples import FIXTURES
 from tests.examples.answers import BY_NAME, Answers, Run
 
 
+@pytest.fixture(scope="module")
+def run_of():
+    return functools.cache(lambda name: Run(BY_NAME[name].archive(FIXTURES)))
+
+
 class TestKept(Answers):
-    @pytest.fixture(scope="class")
-    def run_of(self):
-        return functools.cache(lambda name: Run(BY_NAME[name].archive(FIXTURES)))
+    pass
