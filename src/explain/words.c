@@ -78,7 +78,8 @@ struct phrase short_name(const char *name)
             next += strlen(anonymous) - 1;
         else if (text_starts_with(next, unnamed))
             next += strlen(unnamed) - 1;
-        else if (!depth && text_starts_with(next, "operator()")) {
+        else if (!depth && (next == name || strchr(": ", next[-1])) &&
+                 text_starts_with(next, "operator()")) {
             append(&phrase, "operator()");
             length = strlen(phrase.text);
             break;

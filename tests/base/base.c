@@ -119,6 +119,7 @@ static void names_are_shortened(void **state)
     assert_string_equal(short_name("operator()").text, "operator()");
     assert_string_equal(short_name("Step<int>::operator()(int) const").text, "Step::operator()");
     assert_string_equal(short_name("Step::operator<").text, "Step::operator<");
+    assert_string_equal(short_name("laplace_operator()").text, "laplace_operator");
     assert_string_equal(short_name("outer.<locals>.inner").text, "outer.<locals>.inner");
     assert_string_equal(short_name("<module>").text, "<module>");
 }
