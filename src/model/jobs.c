@@ -34,9 +34,10 @@ void warn_of_missing_ranks(struct model *model)
             continue;
         model_warn(
             model, "Only %u of the job's %u ranks are in this report. %s", job->recorded, job->size,
-            job->is_child ? "The others made no GPU call, or ran on another host. To record every "
-                            "host, put unstall after the launcher, and give -o a shared folder."
-                          : "If the others should be, give -o a folder that all of their hosts "
-                            "share, or name every host's folder.");
+            job->is_child
+                ? "The others may have made no GPU call, or run on another host. To record every "
+                  "host, put unstall after the launcher, and give -o a shared folder."
+                : "If the others should be, give -o a folder that all of their hosts "
+                  "share, or name every host's folder.");
     }
 }

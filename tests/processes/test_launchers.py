@@ -66,12 +66,16 @@ def test_ranks_that_use_no_gpu_neither_complain_nor_lose_the_report(tmp_path):
     assert text.count("% explained") == 1 and "made no CUDA" not in text
 
 
-def test_a_launcher_under_unstall_has_each_rank_counted_once_across_folders(tmp_path):
+@pytest.mark.parametrize(
+    "batch", [{}, {"SLURM_PROCID": "0"}, {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1"}]
+)
+def test_a_launcher_under_unstall_has_each_rank_counted_once_across_folders(tmp_path, batch):
+    env = opencl_env("pocl") | batch
     family = built("tests/processes/family")
     for folder, ranks in {"a": [0, 0, 1], "b": [2]}.items():
         starts = (f"RANK={rank} WORLD_SIZE={SIZE} {family}" for rank in ranks)
         script = " && ".join(starts)
-        unstall("record", "-o", tmp_path / folder, "sh", "-c", script, env=opencl_env("pocl"))
+        unstall("record", "-o", tmp_path / folder, "sh", "-c", script, env=env)
     assert "Only 2 of the job's 3 ranks" in report(tmp_path / "a")["warnings"][0]
     assert not report(tmp_path / "a", tmp_path / "b")["warnings"]
 

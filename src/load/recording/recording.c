@@ -168,7 +168,8 @@ static void load_process(struct recording_load *recording, const char *folder)
                                     .first_call = model->calls.count,
                                     .first_op = model->ops.count,
                                     .first_usage = model->usages.count};
-    if (status->job_size && tables.launch && !*tables.launch->file.job)
+    /* A batch script, which may start a launcher, is itself a job of one. */
+    if (status->job_size && tables.launch && tables.launch->file.job_size <= 1)
         model_count_child_rank(model, status->job, status->job_size, (uint32_t)status->rank);
     tables.damage = names_damage(tables.names);
     struct process_load load = {.model = model,
