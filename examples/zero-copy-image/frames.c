@@ -14,7 +14,6 @@ enum {
 
 static double last_drawn_ms;
 static double between_ms;
-static int gaps;
 
 int frame_count(int argc, char **argv)
 {
@@ -31,10 +30,8 @@ int frame_count(int argc, char **argv)
 
 void frame_draw(unsigned char *pixels, size_t row_pitch, int frame)
 {
-    if (frame > 0) {
+    if (frame > 0)
         between_ms += host_now_ms() - last_drawn_ms;
-        gaps++;
-    }
     const size_t row_bytes = (size_t)FRAME_WIDTH * PIXEL_BYTES;
     for (int y = 0; y < FRAME_HEIGHT; y++) {
         unsigned char *row = pixels + (size_t)y * row_pitch;
@@ -47,7 +44,8 @@ void frame_draw(unsigned char *pixels, size_t row_pitch, int frame)
 
 void frames_print(int count, uint32_t checksum)
 {
-    if (gaps)
+    const int gaps = count - 1;
+    if (gaps > 0)
         fprintf(stderr, "%.2f ms between drawing one frame and the next\n", between_ms / gaps);
     printf("%d frames, checksum %08x\n", count, checksum);
 }
