@@ -67,10 +67,10 @@ def pack(folder: Path, archive: Path) -> None:
             output.add(folder / name, name, filter=anonymous)
 
 
-def unpack(archive: Path, folder: Path) -> Path:
-    """Returns the recording's folder."""
+def unpack(archive: Path, folder: Path, name: str = RECORDING) -> Path:
+    """Returns the recording's folder, which has this name in the archive."""
     subprocess.run(["tar", "-C", folder, "-xf", archive], check=True)
-    return folder / RECORDING
+    return folder / name
 
 
 def record(program: Program, variant: str, data: Path) -> None:

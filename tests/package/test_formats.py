@@ -3,11 +3,12 @@
 The files in fixtures/formats are never recorded again. A new version adds its own."""
 
 import re
-import tarfile
 from collections import Counter
 
 import pytest
 from harness import FIXTURES, MS, ROOT, report, unstall
+
+from bench.subject.recordings import unpack
 
 FORMATS = FIXTURES / "formats"
 
@@ -26,10 +27,8 @@ FACTS = {
 }
 
 
-def unpack(name, folder):
-    with tarfile.open(FORMATS / f"{name}.tar.xz") as archive:
-        archive.extractall(folder)
-    return folder / name
+def kept(name, folder):
+    return unpack(FORMATS / f"{name}.tar.xz", folder, name)
 
 
 def current_version():
@@ -45,7 +44,7 @@ def test_every_version_has_recordings():
 
 @pytest.mark.parametrize("name", FACTS)
 def test_it_opens(tmp_path, name):
-    recording, facts = unpack(name, tmp_path), FACTS[name]
+    recording, facts = kept(name, tmp_path), FACTS[name]
     assert (recording / "unstall-recording").read_text().split()[-1] == name.split("-")[0]
     result = report(recording, minimum="0")
     assert {field: result[field] for field in facts["totals"]} == facts["totals"]
@@ -59,7 +58,7 @@ def test_it_opens(tmp_path, name):
 
 
 def test_a_later_version_is_refused_by_name(tmp_path):
-    recording, later = unpack("1-cuda", tmp_path), current_version() + 1
+    recording, later = kept("1-cuda", tmp_path), current_version() + 1
     (recording / "unstall-recording").write_text(f"unstall recording, format {later}\n")
     message = unstall("report", recording, status=2).stderr
     assert str(recording) in message and f"format {later}" in message

@@ -3,11 +3,10 @@
 To renew one after a change to tour.cu: record it, run build/tests/bin/scrub on it, and pack it.
 """
 
-import subprocess
-
 import pytest
 from harness import FIXTURES
 
+from bench.subject.recordings import unpack
 from tests.probe.recordings import Recording
 from tests.probe.tour_checks import CHECKS
 
@@ -16,8 +15,7 @@ from tests.probe.tour_checks import CHECKS
 def tour(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tour")
     archive = FIXTURES / "probe" / f"{request.param}.tar.xz"
-    subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
-    return Recording(folder / request.param)
+    return Recording(unpack(archive, folder, request.param))
 
 
 @pytest.mark.parametrize("check", CHECKS)
