@@ -6,6 +6,8 @@
 enum {
     /* A thread uses a part's file only just after finding that part the latest. */
     PART_FILES = 4,
+    /* The first threads each have a stripe to themselves, which spares them atomic additions. */
+    OWN_STRIPES = TOTALS_STRIPES / 2,
 };
 
 /* A label that is shorter than this would explain little of any slow call. */
@@ -44,15 +46,24 @@ static struct total *find_total(struct total *stripe, uint32_t api)
     return stripe;
 }
 
+static void add(_Atomic uint64_t *sum, uint64_t amount, bool is_shared)
+{
+    if (is_shared)
+        atomic_fetch_add_explicit(sum, amount, memory_order_relaxed);
+    else
+        atomic_store_explicit(sum, atomic_load_explicit(sum, memory_order_relaxed) + amount,
+                              memory_order_relaxed);
+}
+
 void always_on_count(uint32_t thread_number, const struct record_call *call)
 {
-    size_t stripe = thread_number % TOTALS_STRIPES;
+    bool is_shared = thread_number >= OWN_STRIPES;
+    size_t stripe = is_shared ? OWN_STRIPES + thread_number % OWN_STRIPES : thread_number;
     struct total *total = find_total(totals->items + stripe * TOTALS_PER_STRIPE, call->api);
-    atomic_fetch_add_explicit(&total->count, 1, memory_order_relaxed);
-    atomic_fetch_add_explicit(&total->ns, (uint64_t)(call->end - call->start),
-                              memory_order_relaxed);
+    add(&total->count, 1, is_shared);
+    add(&total->ns, (uint64_t)(call->end - call->start), is_shared);
     if (call->flags & CALL_NOT_READY)
-        atomic_fetch_add_explicit(&total->not_ready, 1, memory_order_relaxed);
+        add(&total->not_ready, 1, is_shared);
 }
 
 struct block_file *always_on_part(void)

@@ -79,7 +79,7 @@ void thread_forget(void);
 /* Makes the totals, in place of FORMAT_RECORDS. Gives 0 or an errno. Needs core_lock. */
 int always_on_start(void);
 
-/* Adds a finished call to the totals. Threads with different numbers seldom slow each other. */
+/* Adds a finished call to the totals. No two living threads have one number below STATUS_SLOTS. */
 void always_on_count(uint32_t thread_number, const struct record_call *call);
 
 /* The file of the latest part of the records. Takes core_lock. */
@@ -87,8 +87,3 @@ struct block_file *always_on_part(void);
 
 /* Whether a record is worth writing for a thread whose last call was quiet. */
 bool always_on_wants(enum record_type type, const void *record);
-
-/* counters_posix.c, and os_windows.c */
-
-/* Replaces `counters`, which holds this thread's last reading or zeroes. */
-void counters_read(struct thread_counters *counters);

@@ -2,6 +2,7 @@
 #include "probe/os.h"
 
 #include "probe/core.h"
+#include "probe/readings.h"
 #include "system/exit_windows.h"
 #include "system/wide_windows.h"
 
@@ -80,7 +81,12 @@ bool os_make_private(void *mapping, size_t size)
 }
 
 /* A thread's CPU times move in ticks of 16 ms, which would mislead about most calls. */
-void counters_read(struct thread_counters *counters)
+struct thread_counters counters_read(void)
 {
-    *counters = (struct thread_counters){-1, -1, -1, -1, -1, -1, -1};
+    return (struct thread_counters){-1, -1, -1, -1, -1, -1, -1};
+}
+
+int64_t counters_run_delay(void)
+{
+    return -1;
 }

@@ -29,8 +29,7 @@ const struct launch_file *probe_launch(void) PROBE_API(probe_launch);
 
 enum probe_call_option {
     /* The call may do heavy work of its own, so the thread's counters are read right before it.
-     * That costs up to 1 us. Without this, a slow call is measured from a reading that may be
-     * 0.5 ms older than the call. */
+     * Without this, a slow call is measured from an older reading: see readings.h. */
     PROBE_MAY_BE_SLOW = 1 << 0,
     /* The call is of a kind that comes thousands of times a second, and seldom waits. Between the
      * windows of --always-on, its stack is taken only once it has turned out slow. */

@@ -7,13 +7,12 @@
 #include "probe/os.h"
 #include "probe/python.h"
 #include "probe/python_frames.h"
+#include "probe/readings.h"
 #include "probe/silent_call.h"
 #include "probe/stack.h"
 
-/* How old a reading of the thread's counters may be when a call begins. A reading takes about
- * 1 us, so a run of launches pays 0.2% for it. */
-static const int64_t READING_AGE = 500 * MICROSECOND;
-static const int64_t READING_AGE_BEFORE_HEAVY = 20 * MICROSECOND;
+/* Swapping one library for another takes about this long. */
+static const int64_t MODULES_AGE = 500 * MICROSECOND;
 
 /* A call this long gets a usage record, if it is also this many times its reading's age. */
 static const int64_t SLOW_CALL = 100 * MICROSECOND;
@@ -36,20 +35,22 @@ struct probe_thread {
     bool in_call;
     bool in_silent_call;
     uint32_t block; /* the rest is of use only while this is the process's */
-    int64_t reading_time;
-    struct thread_counters reading;
+    struct readings readings;
+    int64_t modules_time;
     int64_t name_time;
-    struct record_thread name;
-    struct thread_slot own_slot;
-    struct stack_cache stacks;
-    struct python_cache python;
 
     /* With --always-on. */
-    uint32_t part; /* that of `writer` */
-    uint32_t number;
+    uint32_t part;                             /* that of `writer` */
+    uint32_t number;                           /* that of its slot, if that is in the status file */
     bool quiet;                                /* its last call began between windows */
     uint32_t lead_up_count;                    /* the quiet calls since it last wrote one */
     struct record_call lead_up[LEAD_UP_CALLS]; /* the last of those, in a ring */
+
+    /* These come last, so that a quiet call touches one page. */
+    struct record_thread name;
+    struct thread_slot own_slot;
+    struct python_cache python;
+    struct stack_cache stacks;
 };
 
 static _Thread_local struct probe_thread *current;
@@ -139,7 +140,6 @@ static struct thread_slot *take_slot(uint32_t id)
 
 static struct probe_thread *start_thread(void)
 {
-    static _Atomic uint32_t started;
     KEEP_ERRNO;
     /* What the thread has is from an earlier block, whose last call may still be open. */
     if (current && current->in_call)
@@ -155,9 +155,10 @@ static struct probe_thread *start_thread(void)
         return NULL;
     }
     thread->writer = (struct writer){.file = &core_process.records, .thread = os_thread_id()};
-    thread->number = started++;
     thread->block = block;
     thread->slot = take_slot(thread->writer.thread);
+    thread->number = thread->slot ? (uint32_t)(thread->slot - core_process.status->slots)
+                                  : STATUS_SLOTS + thread->writer.thread % STATUS_SLOTS;
     if (!thread->slot)
         thread->slot = &thread->own_slot;
     if (hears_of_ends)
@@ -194,35 +195,36 @@ static void close_call(struct probe_thread *thread)
     thread->in_call = thread->in_silent_call = false;
 }
 
-static int64_t take_reading(struct probe_thread *thread)
+static int64_t take_reading(struct probe_thread *thread, int64_t now)
 {
-    counters_read(&thread->reading);
-    thread->reading_time = clock_now();
-    return thread->reading_time;
+    readings_take(&thread->readings, now);
+    thread->readings.time = clock_now();
+    return thread->readings.time;
 }
 
 /* Gives the time that the reading took. One that was held up may have missed its own delay. */
 static int64_t take_reading_at(struct probe_thread *thread, int64_t now)
 {
-    if (take_reading(thread) - now >= HELD_UP)
-        take_reading(thread);
-    return thread->reading_time - now;
+    int64_t taken = take_reading(thread, now);
+    if (taken - now >= HELD_UP)
+        take_reading(thread, taken);
+    return thread->readings.time - now;
 }
 
 /* Takes the reading for a call that the program made at `now`. If that was held up, it makes the
  * reading look as if it had been taken at `now`, and gives true. */
 static bool read_before_call(struct probe_thread *thread, int64_t now)
 {
-    struct thread_counters older = thread->reading;
-    struct thread_counters *reading = &thread->reading;
-    bool is_first = !thread->reading_time;
+    struct thread_counters older = thread->readings.counters;
+    struct thread_counters *reading = &thread->readings.counters;
+    bool is_first = !thread->readings.time;
     int64_t held = take_reading_at(thread, now);
     if (held < HELD_UP || is_first || reading->involuntary_switches == older.involuntary_switches)
         return false;
     if (reading->run_delay_ns > 0)
         reading->run_delay_ns = time_max(older.run_delay_ns, reading->run_delay_ns - held);
     reading->involuntary_switches--;
-    thread->reading_time = now;
+    thread->readings.time = now;
     return true;
 }
 
@@ -239,24 +241,28 @@ static int64_t start_after_work(struct probe_thread *thread, int64_t now, bool h
     int64_t ready = clock_now();
     if (held_up || ready - now < HELD_UP)
         return held_up ? now : label_work(now, ready);
-    struct thread_counters before = thread->reading;
-    int64_t before_time = thread->reading_time;
-    ready = take_reading(thread);
-    struct thread_counters used = counters_since(&thread->reading, &before);
+    struct readings before = thread->readings;
+    ready = take_reading(thread, ready);
+    struct thread_counters used = counters_since(&thread->readings.counters, &before.counters);
     int64_t cpu = used.user_ns + used.system_ns;
     /* Reading unwind tables from the disk is the probe's own wait. */
-    if (ready - time_max(now, before_time) - cpu < HELD_UP || used.major_faults)
+    if (ready - time_max(now, before.time) - cpu < HELD_UP || used.major_faults)
         return label_work(now, ready);
-    thread->reading = before;
-    thread->reading_time = before_time;
-    probe_label(LABEL_TRACER, now, now + cpu);
+    thread->readings = before;
+    /* From that reading until `now`, it was the program that ran. */
+    probe_label(LABEL_TRACER, now, now + time_clamp(cpu - (now - before.time), 0, cpu));
     return now;
 }
 
 /* Inlined, so that it adds no frame to the stack. */
 __attribute__((always_inline)) static inline uint32_t take_stack(struct probe_thread *thread,
-                                                                 bool *worked)
+                                                                 int64_t now, bool *worked)
 {
+    if (*worked || now - thread->modules_time > MODULES_AGE) {
+        stack_check_modules(&thread->stacks);
+        thread->modules_time = now;
+        *worked = true;
+    }
     uint32_t stack = stack_capture(&thread->stacks, worked);
     return stack ? python_stack(&thread->python, stack, worked) : 0;
 }
@@ -274,24 +280,18 @@ struct record_call *probe_call_begin(uint32_t api, uint32_t correlation, unsigne
     KEEP_ERRNO;
     thread->in_call = true;
     bool quiet = thread->quiet = launch_is_between_windows(core_process.launch, now);
-    int64_t age_limit = options & PROBE_MAY_BE_SLOW ? READING_AGE_BEFORE_HEAVY : READING_AGE;
-    bool worked = now - thread->reading_time > age_limit;
+    bool worked = readings_are_old(&thread->readings, now, options & PROBE_MAY_BE_SLOW);
     bool held_up = worked && read_before_call(thread, now);
-    if (worked) {
-        /* Swapping one library for another takes about as long as a reading lasts. */
-        stack_check_modules(&thread->stacks);
-        if (now - thread->name_time > NAME_AGE)
-            record_name(thread, now);
-    }
+    if (worked && now - thread->name_time > NAME_AGE)
+        record_name(thread, now);
     if (!quiet) {
         follow_part(thread);
         if (thread->writer.room - thread->writer.used < ROOM_FOR_CALL)
             worked |= writer_next_block(&thread->writer, ROOM_FOR_CALL);
     }
-    uint32_t stack = quiet && options & PROBE_IS_QUICK ? 0 : take_stack(thread, &worked);
+    uint32_t stack = quiet && options & PROBE_IS_QUICK ? 0 : take_stack(thread, now, &worked);
     if (worked && thread->slot != &thread->own_slot)
-        python_frames_publish(&core_process.status->python,
-                              (uint32_t)(thread->slot - core_process.status->slots));
+        python_frames_publish(&core_process.status->python, thread->number);
     int64_t start = worked ? start_after_work(thread, now, held_up) : now;
     thread->slot->call = (struct record_call){.header.size = quiet,
                                               .api = api,
@@ -305,12 +305,12 @@ struct record_call *probe_call_begin(uint32_t api, uint32_t correlation, unsigne
 static void write_slow_call(struct probe_thread *thread, struct record_call *call, bool may_extend)
 {
     KEEP_ERRNO;
-    struct record_usage usage = {.start = thread->reading_time};
-    struct thread_counters before = thread->reading;
+    struct record_usage usage = {.start = thread->readings.time};
+    struct thread_counters before = thread->readings.counters;
     if (take_reading_at(thread, call->end) >= HELD_UP && may_extend)
-        call->end = thread->reading_time;
+        call->end = thread->readings.time;
     usage.end = call->end;
-    usage.counters = counters_since(&thread->reading, &before);
+    usage.counters = counters_since(&thread->readings.counters, &before);
     append(thread, RECORD_CALL, call, sizeof *call);
     append(thread, RECORD_USAGE, &usage, sizeof usage);
 }
@@ -336,7 +336,7 @@ static bool count_call(struct probe_thread *thread, struct record_call *call)
     if (thread->quiet) {
         /* The caller's frames are still there, unless the thread is ending inside the call. */
         if (!call->stack && !(call->flags & CALL_UNFINISHED))
-            call->stack = take_stack(thread, &(bool){false});
+            call->stack = take_stack(thread, call->end, &(bool){false});
         write_lead_up(thread);
     }
     thread->lead_up_count = 0;
@@ -357,8 +357,10 @@ int64_t probe_call_end(struct record_call *call)
         return end;
     }
     int64_t duration = end - call->start;
+    if (duration >= SLOW_CALL)
+        readings_note_slow_call(&thread->readings, call->start, end);
     if (duration >= SLOW_CALL &&
-        duration >= SLOW_CALL_PER_AGE * (call->start - thread->reading_time))
+        duration >= SLOW_CALL_PER_AGE * (call->start - thread->readings.time))
         write_slow_call(thread, call, !has_end);
     else
         append(thread, RECORD_CALL, call, sizeof *call);

@@ -68,6 +68,13 @@ def test_every_call_is_counted_and_an_early_stall_stays(runs, way):
     assert counted == printed(output, "launched") == printed(output, "ran")
 
 
+def test_threads_that_share_their_totals_lose_no_call(tmp_path):
+    folder = tmp_path / "recording"
+    env = {**on_stand_in(folder), "SERVICE_THREADS": "16", "SERVICE_SECONDS": "2"}
+    output = unstall("record", "--always-on", *OFTEN, "-o", folder, service(), env=env).stdout
+    assert count_of(report(folder), "cuLaunchKernel") == printed(output, "launched") > 0
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_cupti_is_detached_only_where_that_is_safe(runs, way):
     assert bool(detachments(runs[way][0])) == (way in ("both", "refused"))

@@ -8,4 +8,5 @@ target_link_libraries(load_dump PRIVATE unstall_load)
 unstall_warn(load_dump)
 unstall_sanitize(load_dump)
 
+unstall_add_unit_test(load_usage SOURCES test_usage.c LINK unstall_load)
 unstall_add_python_tests()

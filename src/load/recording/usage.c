@@ -6,6 +6,9 @@
 /* No real counter comes near this, and sums of several can't overflow. */
 static const int64_t COUNTER_LIMIT = INT64_C(1) << 50;
 
+/* Since a reading this old, the program may have faulted in a buffer of its own. */
+static const int64_t OLD_READING = MILLISECOND;
+
 /* The samples of one call. */
 struct watched {
     uint32_t thread;
@@ -59,9 +62,11 @@ void usage_load(struct process_load *load, const struct record_usage *record)
         return; /* its call was lost */
     /* Any delay before the call began is not the call's. */
     struct thread_counters counters = record->counters;
+    int64_t age = time_max(0, call.start - read.start);
     if (counters.run_delay_ns > 0)
-        counters.run_delay_ns =
-            time_max(0, counters.run_delay_ns - time_max(0, call.start - read.start));
+        counters.run_delay_ns = time_max(0, counters.run_delay_ns - age);
+    if (counters.system_ns > 0 && age > OLD_READING)
+        counters.system_ns = time_max(0, counters.system_ns - age);
     struct usage usage = usage_from(load->thread, call, &counters);
     model_add_usage(load->model, &usage);
 }

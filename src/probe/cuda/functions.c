@@ -105,10 +105,12 @@ static void learn(struct function *function, const char *name)
 {
     const struct catalogue_row *row = catalogue_find(name);
     function->kind = row ? row->kind : API_OTHER;
-    function->options = row && may_be_slow(row->kind, row->traits) ? PROBE_MAY_BE_SLOW : 0;
-    if (probe_kind_is_quick(function->kind))
-        function->options |= PROBE_IS_QUICK;
-    function->on_context = row && row->traits & API_ON_CONTEXT;
+    unsigned traits = row ? row->traits : 0;
+    if (probe_kind_is_quick(function->kind) || traits & API_LOOKS_UP)
+        function->options = PROBE_IS_QUICK;
+    else if (may_be_slow(function->kind, traits))
+        function->options = PROBE_MAY_BE_SLOW;
+    function->on_context = traits & API_ON_CONTEXT;
     function->ignored = functions_is_ignored(name);
     if (!function->ignored) {
         function->name = probe_string(name);
