@@ -19,7 +19,7 @@
     "      --always-on          For long runs: count every call, keep the slow ones, and\n"        \
     "                           record in full only in short windows.\n"                           \
     "      --keep DURATION      With --always-on, drop older detail (default: 10m).\n"             \
-    "      --every DURATION     With --always-on, open a window this often (default: 10s).\n"      \
+    "      --every DURATION     With --always-on, open a window this often (default: 30s).\n"      \
     "      --window DURATION    With --always-on, a window's length (default: several steps).\n"   \
     "      --no-sampling        Don't sample where the host is between calls.\n"                   \
     "      --delay DURATION     Start recording this long after the program starts.\n"             \

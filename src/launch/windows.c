@@ -15,7 +15,7 @@
 #include "launch/schedule.h"
 
 static const int64_t DEFAULT_KEEP = 600 * SECOND;
-static const int64_t DEFAULT_EVERY = 10 * SECOND;
+static const int64_t DEFAULT_EVERY = 30 * SECOND;
 
 /* Attaching CUPTI takes some 10 ms of the shortest. */
 static const int64_t SHORTEST_WINDOW = 200 * MILLISECOND;
