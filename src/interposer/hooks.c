@@ -2,6 +2,7 @@
  * change once the interposer is loaded, so a call takes no lock. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,10 @@ static struct chain {
 } chains[INTERPOSED_COUNT];
 
 static void *driver;
+static struct range {
+    uintptr_t start;
+    uintptr_t end;
+} driver_range;
 static bool is_set_up;
 
 static void *driver_function(const char *symbol)
@@ -30,15 +35,29 @@ static void *driver_function(const char *symbol)
     return function;
 }
 
+/* The driver is the object that holds its dynamic section. */
+static int find_driver_range(struct dl_phdr_info *object, size_t size, void *dynamic)
+{
+    (void)size;
+    bool is_driver = false;
+    uintptr_t end = 0;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++) {
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        is_driver |= start == (uintptr_t)dynamic;
+        end = part->p_type == PT_LOAD ? start + part->p_memsz : end;
+    }
+    if (is_driver)
+        driver_range = (struct range){object->dlpi_addr, end};
+    return is_driver;
+}
+
 /* Another interposer may stand in for dlsym(), and answer with its own function. That one would
- * call this library's, which would call it back without end. */
+ * call this library's, which would call it back without end. Asking dladdr() about each function
+ * would add milliseconds to the program's start. */
 static bool is_drivers_own(const void *function)
 {
-    Dl_info info;
-    struct link_map *expected;
-    struct link_map *found;
-    return function && dlinfo(driver, RTLD_DI_LINKMAP, &expected) == 0 &&
-           dladdr1(function, &info, (void **)&found, RTLD_DL_LINKMAP) && found == expected;
+    return (uintptr_t)function > driver_range.start && (uintptr_t)function < driver_range.end;
 }
 
 static bool hook(enum interposed id, interposer_handler *handler, void *data)
@@ -82,6 +101,9 @@ __attribute__((constructor)) static void set_up(void)
     is_set_up = true;
     int saved_errno = errno;
     driver = dlopen(REAL_DRIVER_NAME, RTLD_LAZY | RTLD_NOLOAD);
+    struct link_map *map;
+    if (driver && dlinfo(driver, RTLD_DI_LINKMAP, &map) == 0)
+        dl_iterate_phdr(find_driver_range, map->l_ld);
     for (enum interposed id = 0; id < INTERPOSED_COUNT; id++) {
         void *function = driver_function(FUNCTIONS[id].symbol);
         if (function)
