@@ -17,6 +17,8 @@
 
 enum {
     PATIENCE = 8, /* ranges that could not be faulted in */
+    /* The threads contend for the kernel's locks. On 16 cores, eight were slower than four. */
+    MOST_THREADS = 4,
 };
 
 static struct payoff payoff = {CURE_PREFAULT, .patience = PATIENCE};
@@ -55,7 +57,8 @@ static void fault_in(const void *start, size_t size, bool for_writing)
     if (!is_moderate(size) || !pages_seem_absent(start, size))
         return;
     struct job job = {start, size, .for_writing = for_writing};
-    crew_run(size / PIECE < CREW_MOST ? (unsigned)(size / PIECE) : CREW_MOST, fault_pieces, &job);
+    crew_run(size / PIECE < MOST_THREADS ? (unsigned)(size / PIECE) : MOST_THREADS, fault_pieces,
+             &job);
     if (job.has_failed) {
         payoff_lose(&payoff);
         return;
