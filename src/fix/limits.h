@@ -7,6 +7,8 @@ enum {
     MOST_KEPT_BUFFER_BYTES = 1 << 30,
     /* The driver can take an upload of 1 MiB without waiting for its stream. This is well clear. */
     SMALLEST_STAGED_COPY = 8 << 20,
+    /* With many cores, the threshold is higher. It is at most this. */
+    SURELY_STAGED_COPY = 12 << 20,
     /* Pinning the slots takes 2 to 10 ms. The driver needs 10 ms for this much, at 12.6 GB/s. */
     BYTES_BEFORE_STAGING = 128 << 20,
 };

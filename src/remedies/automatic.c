@@ -177,7 +177,7 @@ static void cure_copy(struct curer *curer, const struct edit *pinned)
     const struct op *op = &curer->model->ops.items[pinned->target];
     const struct call *call = &curer->model->calls.items[op->call];
     const char *name = call_name(curer->model, op->call);
-    if (pinned->kind != EDIT_SET_OP || op->bytes < SMALLEST_STAGED_COPY ||
+    if (pinned->kind != EDIT_SET_OP || op->bytes < SURELY_STAGED_COPY ||
         is_out_of_reach(curer, call) || strstr(name, "2D") || strstr(name, "3D") ||
         (curer->large_copy_bytes += op->bytes) <= BYTES_BEFORE_STAGING)
         return;

@@ -108,6 +108,8 @@ static int time_driver(const struct interposer_call *call, const struct copy *co
     return result;
 }
 
+_Static_assert(SURELY_STAGED_COPY == CREW_MOST * STAGE_PIECE, "the report prices these");
+
 /* One thread is no faster than the driver, and each needs a piece. */
 static bool is_large(size_t size)
 {
