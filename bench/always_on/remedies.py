@@ -17,7 +17,7 @@ from pathlib import Path
 
 from bench.subject.programs import BUILD, UNSTALL
 from bench.subject.running import environment
-from bench.workloads.workers import STEPS
+from bench.workloads.workers import python_program
 
 # From a run's length in seconds to its command.
 Case = Callable[[int], list[str]]
@@ -34,8 +34,8 @@ ALWAYS_ON = ("--always-on", "--every", "1s", "--keep", "2s")
 
 def cuda_case(name: str) -> Case:
     if name in MODELS:
-        program = shlex.join([sys.executable, f"{STEPS / name}.py"])
-        return lambda seconds: ["sh", "-c", f"echo plain {seconds} | {program}"]
+        program = shlex.join(python_program(name))
+        return lambda seconds: ["sh", "-c", f"echo seconds {seconds} | {program}"]
     return lambda seconds: [str(CUDA_CASES), name, str(seconds)]
 
 

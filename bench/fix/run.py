@@ -36,6 +36,7 @@ def unstall(*words: str) -> subprocess.CompletedProcess[str]:
 
 
 def automatic_remedies(command: str, recording: str) -> list[str]:
+    """Each with the saving that the report predicts for its cure."""
     subprocess.run(
         [UNSTALL, "record", "-o", recording, *SHELL, command],
         stdin=subprocess.DEVNULL,
@@ -45,7 +46,11 @@ def automatic_remedies(command: str, recording: str) -> list[str]:
     )
     report = unstall("report", "--json", recording)
     remedies = json.loads(report.stdout)["remedies"] if report.returncode == 0 else []
-    return sorted({remedy["id"] for remedy in remedies if remedy["automatic"]})
+    return [
+        f"{remedy['id']} ({remedy['automatic_saving_ns'] / 1e6:.0f} ms)"
+        for remedy in remedies
+        if remedy["automatic"]
+    ]
 
 
 def measure(command: str, runs: int, recording: str) -> Result:

@@ -1,11 +1,12 @@
-/* Times clSetKernelArg and clEnqueueNDRangeKernel of an empty kernel.
+/* Times clSetKernelArg and clEnqueueNDRangeKernel of an empty kernel, in turns, for overhead.py.
  *
- *     opencl-enqueue plain|floor [SECONDS]
+ *     opencl-enqueue [floor]
  *
  * `floor` does by itself the least that a tracer with device times must: profiling, an event for
- * each launch, its four times, and its release. It prints two figures, in nanoseconds a launch.
- * Both include each batch's clFinish, where tracers read the events. With SECONDS, it first
- * runs batches for that long, which lets the first window of --always-on close.
+ * each launch, its four times, and its release.
+ *
+ * It prints its pid when it is ready. Then each line of input, `WHAT COUNT`, gets the nanoseconds
+ * of that many batches. They include the batch's clFinish, where tracers read the events.
  *
  *   running   wall time, while the driver runs the launches as they come
  *   held      this thread's CPU time, while a user event holds each batch back
@@ -14,14 +15,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "base/array.h"
 #include "base/clock.h"
 #include "support/opencl.h"
 
 enum {
     BATCH = 400,
-    BATCHES = 31,
 };
 
 static const size_t ONE = 1;
@@ -68,39 +68,23 @@ static int64_t time_batch(const struct bench *bench, bool held)
     return ns;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
-static double median_ns(const struct bench *bench, bool held)
-{
-    int64_t times[BATCHES];
-    for (int batch = 0; batch < BATCHES; batch++)
-        times[batch] = time_batch(bench, held);
-    qsort(times, BATCHES, sizeof *times, compare_times);
-    int64_t median = times[BATCHES / 2];
-    return (double)median / BATCH;
-}
-
 int main(int count, char **arguments)
 {
-    const char *mode = count == 2 || count == 3 ? arguments[1] : "";
-    bool floor = strcmp(mode, "floor") == 0;
-    if (!floor && strcmp(mode, "plain") != 0) {
-        fprintf(stderr, "usage: %s plain|floor [SECONDS]\n", arguments[0]);
+    bool floor = count == 2 && strcmp(arguments[1], "floor") == 0;
+    if (count > 1 && !floor) {
+        fprintf(stderr, "usage: %s [floor]\n", arguments[0]);
         return 2;
     }
     struct opencl opencl = opencl_open();
     const struct bench bench = {
         opencl.context, opencl_queue(&opencl, floor ? CL_QUEUE_PROFILING_ENABLE : 0),
         opencl_kernel(opencl_build(&opencl, "kernel void empty(int i) {}"), "empty"), floor};
-    double wait = count == 3 ? strtod(arguments[2], NULL) : 0;
-    for (int64_t end = clock_now() + (int64_t)(wait * (double)SECOND); clock_now() < end;) {
-        time_batch(&bench, false);
-        nanosleep(&(struct timespec){0, 10 * MILLISECOND}, NULL);
+    time_batch(&bench, false);
+    setlinebuf(stdout);
+    printf("%d\n", (int)getpid());
+    for (char line[64]; fgets(line, sizeof line, stdin); putchar('\n')) {
+        for (long left = strtol(line + strcspn(line, " "), NULL, 10); left > 0; left--)
+            printf("%lld ", (long long)time_batch(&bench, *line == 'h'));
     }
-    printf("running %.1f\n", median_ns(&bench, false));
-    printf("held %.1f\n", median_ns(&bench, true));
     return 0;
 }

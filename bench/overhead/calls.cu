@@ -1,77 +1,83 @@
-// Times the driver's start, a launch and a getter, and prints them as JSON. compare.py runs it
-// plainly and under each tracer.
-#include <algorithm>
+// Times CUDA calls in turns, on request, for compare.py. It prints its pid when it is ready. Then
+// each line of input, `WHAT COUNT`, gets that many times in nanoseconds.
 #include <chrono>
-#include <cstdio>
-#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
 #include <sched.h>
+#include <string>
+#include <thread>
+#include <unistd.h>
 #include <vector>
 
-#include <cuda_runtime.h>
+#include "support/cuda_require.h"
 
 // Under the launch queue's depth of about 1,020, so that no launch waits for room.
 constexpr int BATCH = 500;
+constexpr int THREADS = 8;
+constexpr int STREAMS_EACH = 1000;
 
 __global__ void nothing()
 {
 }
 
-template <typename Work> static double time_ns(Work work)
+template <typename Work> static long time_ns(Work work)
 {
     auto start = std::chrono::steady_clock::now();
     work();
-    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
-        .count();
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
 }
 
-// The mean counts the tracer's occasional work, such as a new buffer, which the median hides.
-template <typename Call> static void measure(const char *name, int batches, Call call)
+template <typename Call> static long time_batch(Call call)
 {
-    std::vector<double> times;
-    double sum = 0;
-    for (int batch = -batches / 10; batch < batches; batch++) {
-        double each = time_ns([&] {
-                          for (int i = 0; i < BATCH; i++)
-                              call();
-                      }) /
-                      BATCH;
-        cudaDeviceSynchronize();
-        if (batch >= 0) {
-            times.push_back(each);
-            sum += each;
-        }
-    }
-    std::sort(times.begin(), times.end());
-    printf("\"%s_ns\": %.1f, \"%s_mean_ns\": %.1f, ", name, times[times.size() / 2], name,
-           sum / batches);
+    long taken = time_ns([&] {
+        for (int i = 0; i < BATCH; i++)
+            call();
+    });
+    REQUIRE(cudaDeviceSynchronize());
+    return taken;
 }
 
-// Cores differ by more than a tracer adds, so every run takes the same one. The driver's and the
-// tracer's threads have started by now, and stay free.
-static void stay_on_last_core()
+static void churn_streams(const cpu_set_t &cores)
 {
-    cpu_set_t cores;
-    sched_getaffinity(0, sizeof cores, &cores);
-    for (int core = 0; CPU_COUNT(&cores) > 1; core++)
-        CPU_CLR(core, &cores);
     sched_setaffinity(0, sizeof cores, &cores);
+    for (int i = 0; i < STREAMS_EACH; i++) {
+        cudaStream_t stream;
+        REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        nothing<<<1, 1, 0, stream>>>();
+        REQUIRE(cudaStreamSynchronize(stream));
+        REQUIRE(cudaStreamDestroy(stream));
+    }
 }
 
-int main(int argc, char **argv)
+static void churn_on_threads(const cpu_set_t &cores)
 {
-    int batches = argc > 1 ? std::max(1, atoi(argv[1])) : 100;
+    std::vector<std::thread> threads(THREADS);
+    for (std::thread &thread : threads)
+        thread = std::thread(churn_streams, cores);
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
+int main()
+{
+    cpu_set_t cores; // compare.py will tie this thread to one of them
+    sched_getaffinity(0, sizeof cores, &cores);
     int device = 0;
-    double driver = time_ns([&] { cudaGetDeviceCount(&device); });
-    double context = time_ns([] { cudaFree(nullptr); });
+    long driver_start = time_ns([&] { REQUIRE(cudaGetDeviceCount(&device)); });
     cudaStream_t stream;
-    if (cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) != cudaSuccess) {
-        fprintf(stderr, "calls: %s\n", cudaGetErrorString(cudaGetLastError()));
-        return 1;
+    REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    const std::map<std::string, std::function<long()>> measures = {
+        {"start", [&] { return driver_start; }},
+        {"launches", [&] { return time_batch([&] { nothing<<<1, 1, 0, stream>>>(); }); }},
+        {"getters", [&] { return time_batch([&] { cudaGetDevice(&device); }); }},
+        {"streams", [&] { return time_ns([&] { churn_on_threads(cores); }); }}};
+    std::cout << getpid() << '\n';
+    std::string what;
+    // Reading flushes the output.
+    for (int count; std::cin >> what >> count; std::cout << '\n') {
+        while (count-- > 0)
+            std::cout << measures.at(what)() << ' ';
     }
-    stay_on_last_core();
-    printf("{");
-    measure("launch", batches, [&] { nothing<<<1, 1, 0, stream>>>(); });
-    measure("getter", batches, [&] { cudaGetDevice(&device); });
-    printf("\"driver_start_ns\": %.0f, \"context_ns\": %.0f}\n", driver, context);
-    return cudaGetLastError() != cudaSuccess;
+    REQUIRE(cudaGetLastError());
 }

@@ -32,8 +32,3 @@ def interval_of(figures: Sequence[float]) -> Interval:
     return Interval(
         statistics.fmean(figures), factor * statistics.stdev(figures) / math.sqrt(len(figures))
     )
-
-
-def difference_of(figures: Sequence[float], base: Sequence[float]) -> Interval:
-    ours, theirs = interval_of(figures), interval_of(base)
-    return Interval(ours.mean - theirs.mean, math.hypot(ours.margin, theirs.margin))

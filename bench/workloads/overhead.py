@@ -1,144 +1,93 @@
-"""What each mode of recording adds to a PyTorch step, beside Nsight Systems and torch.profiler.
+"""What each mode of unstall adds to a PyTorch step, beside Nsight Systems and torch.profiler.
 
 python3 -m bench.workloads.overhead [--only REGEX] [PROGRAM...]
 
-It needs a GPU, and PyTorch in this Python. Each process takes about a second to start and end, as
-the driver makes one context at a time. They stay alive, and take short bursts in a random order.
-Processes differ more than one's bursts do, so each counts as one sample.
+It needs a GPU, and PyTorch in this Python.
 
-Bursts would miss most windows of --always-on, so its cost has two parts. Bursts give the cost
-between windows. Another process then runs on with frequent windows: what they add to its mean step,
-over its median one, is scaled to the default period.
+Short turns would miss the windows of --always-on, so its cost has two parts. Turns give the cost
+between windows. Another process then runs on with a window at the start of each second, and what
+that adds to the second's steps is scaled to the default period.
 """
 
 import argparse
+import itertools
 import math
-import re
-import shlex
-import shutil
 import statistics
-import sys
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+import time
 
-from bench.subject.intervals import Interval, difference_of, interval_of
-from bench.subject.programs import BUILD, UNSTALL
-from bench.workloads.workers import Worker, finish, take_turns
+from bench.subject.intervals import Interval, interval_of
+from bench.workloads import contenders
+from bench.workloads.contenders import BETWEEN, CUDA_PEERS, MODES, RECORD, UNTRACED, Samples
+from bench.workloads.workers import Worker, python_program
 
-UNTRACED = "untraced"
-BETWEEN = "--always-on, between windows"
-DEFAULT_PERIOD = 10  # seconds, like the next two
-PERIOD = 2
-SETTLING = 1
+DEFAULT_PERIOD = 30  # seconds
+WINDOW_IS_OVER = 0.6  # this far into its second, for steps of up to 50 ms
+WINDOWED = f"{RECORD} --always-on --every 1s PROGRAM"
 
+PROFILERS = {
+    "`torch.profiler`": "PROGRAM profiler",
+    "`torch.profiler`, with stacks": "PROGRAM profiler-stacks",
+}
 
-class Plan(NamedTuple):
-    pairs: int  # of an untraced process and one under --always-on
-    copies: int  # of each other contender
-    bursts: int
-    with_cures: bool = False
+# The rounds, the steps in a turn, and how many processes run at once. A turn must outlast the
+# probe's readings of a thread's counters. The driver makes one context at a time, and each process
+# of ResNet-50 takes 6 GiB of device memory.
+PLANS = {"resnet": (40, 6, 14), "decode": (30, 3, 14), "resnet50": (3, 3, 9)}
 
-
-# Each process of ResNet-50 takes 6 GiB of device memory.
-PLANS = {"resnet": Plan(10, 3, 6), "decode": Plan(10, 0, 4), "resnet50": Plan(3, 0, 1, True)}
-
-RECORD = f"{shlex.quote(str(UNSTALL))} record -o OUTPUT"
-FLOOR = shlex.quote(str(BUILD / "bench" / "libcupti-floor.so"))
+Second = list[tuple[float, int]]  # each step's end, as a part of the second, and its time
 
 
-def contenders(plan: Plan, also: list[list[str]]) -> list[tuple[str, str, str]]:
-    """Each process's contender, mode and prefix."""
-    paired = [
-        (UNTRACED, "plain", ""),
-        (BETWEEN, "plain", f"{RECORD} --always-on --every 1h --window 200ms"),
-    ]
-    if plan.with_cures:
-        paired.append(("unstall fix", "plain", f"{shlex.quote(str(UNSTALL))} fix --quiet"))
-    others = [
-        ("unstall", "plain", RECORD),
-        ("--light", "plain", f"{RECORD} --light"),
-        ("CUPTI's kernel records alone", "plain", f"env CUDA_INJECTION64_PATH={FLOOR}"),
-        ("torch.profiler", "profiler", ""),
-        *((name, "plain", prefix) for name, prefix in also),
-    ]
-    if shutil.which("nsys"):
-        others.append(
-            ("Nsight Systems", "plain", "nsys profile -t cuda -s none --cpuctxsw none -o OUTPUT")
-        )
-    with_stacks = [("torch.profiler, with stacks", "profiler-stacks", "")] * min(plan.copies, 2)
-    return paired * plan.pairs + others * plan.copies + with_stacks
+def whole_seconds(worker: Worker, count: int) -> list[Second]:
+    started = time.time()
+    steps = worker.ask("seconds", count + 1)
+    ends = (started + elapsed / 1e9 for elapsed in itertools.accumulate(steps))
+    seconds = itertools.groupby(zip(ends, steps, strict=True), lambda step: int(step[0]))
+    return [[(end % 1, step) for end, step in second] for _, second in seconds][1 : count + 1]
 
 
-def start(program: str, prefix: str, mode: str, output: Path) -> Worker:
-    return Worker(program, shlex.split(prefix.replace("OUTPUT", shlex.quote(str(output)))), mode)
+def window_cost(second: Second) -> float:
+    after = statistics.fmean(step for end, step in second if end > WINDOW_IS_OVER)
+    return (statistics.fmean(step for _, step in second) / after - 1) / DEFAULT_PERIOD
 
 
-def periods(steps: list[int]) -> Iterator[list[int]]:
-    first, elapsed = 0, 0.0
-    for index, step in enumerate(steps, 1):
-        elapsed += step
-        if elapsed >= PERIOD * 1e9:
-            yield steps[first:index]
-            first, elapsed = index, elapsed - PERIOD * 1e9
+def longest_steps(seconds: list[Second]) -> str:
+    usual = statistics.median(step for second in seconds for _, step in second)
+    longer = [(max(step for _, step in second) - usual) / 1e6 for second in seconds]
+    return f"{statistics.median(longer):.0f} ms, at worst {max(longer):.0f}"
 
 
-def excesses(steps: list[int]) -> list[float]:
-    """How far the mean step is above the median one, in each period."""
-    return [statistics.fmean(each) / statistics.median(each) - 1 for each in periods(steps)]
+def print_row(program: str, name: str, figure: str) -> None:
+    print(f"| `{program}` | {name} | {figure} |", flush=True)
 
 
-def print_row(program: str, name: str, samples: int, added: Interval) -> None:
-    print(f"| `{program}` | {name} | {samples} | {added.text('.1%')} |", flush=True)
-
-
-def print_windows(
-    program: str, plain: Worker, windowed: Worker, between: Interval, count: int
-) -> None:
-    windowed.burst(SETTLING)
-    ours, theirs = windowed.burst(count * PERIOD), plain.burst(2 * PERIOD)
-    # Only the untraced mean is taken off: its two periods are too few to give a spread.
-    excess = interval_of(excesses(ours))
-    scale = PERIOD / DEFAULT_PERIOD
-    added = (excess.mean - statistics.fmean(excesses(theirs))) * scale
-    windows = Interval(added, excess.margin * scale)
+def measure_windows(program: str, between: Interval, count: int) -> None:
+    commands = {UNTRACED: "PROGRAM", "windowed": WINDOWED}
+    with contenders.running(commands, python_program(program)) as (group,):
+        plain = whole_seconds(group[UNTRACED], count // 2)
+        group["windowed"].ask("seconds", 2)  # for the first window, which waits for steps
+        windowed = whole_seconds(group["windowed"], count)
+    windows = interval_of([window_cost(second) for second in windowed])
     whole = Interval(between.mean + windows.mean, math.hypot(between.margin, windows.margin))
-    print_row(program, "--always-on, its windows", count, windows)
-    print(f"| `{program}` | --always-on, in all | | {whole.text('.1%')} |")
-    longer = [(max(steps) - statistics.median(steps)) / 1e6 for steps in (ours, theirs)]
-    print(f"| `{program}` | Longest step, over the median | | {longer[0]:.1f} ms |")
-    print(f"| `{program}` | The same, untraced | | {longer[1]:.1f} ms |", flush=True)
+    print_row(program, "`--always-on`, its windows", windows.text(".2%"))
+    print_row(program, "`--always-on`, in all", whole.text(".2%"))
+    print_row(program, "A window's longest step, over the median", longest_steps(windowed))
+    print_row(program, "An untraced second's", longest_steps(plain))
 
 
-def measure(program: str, options: argparse.Namespace, folder: Path) -> None:
-    plan = PLANS[program]
-    named = [
-        (name, start(program, prefix, mode, folder / str(index)))
-        for index, (name, mode, prefix) in enumerate(contenders(plan, options.also))
-        if name == UNTRACED or options.only.search(name)
-    ]
-    workers = [worker for _, worker in named]
-    windowed = []
-    if options.only.search(BETWEEN):
-        prefix = f"{RECORD} --always-on --every {PERIOD}s"
-        windowed.append(start(program, prefix, "plain", folder / "windowed"))
-        windowed[0].settle()
-    take_turns(workers, options.bursts or plan.bursts)
-    medians: dict[str, list[float]] = {}
-    for name, worker in named:
-        medians.setdefault(name, []).append(worker.step_ns())
-    for name, steps in medians.items():
-        print(f"{name}:", *(f"{step / 1e3:.0f}" for step in steps), "us", file=sys.stderr)
-    untraced = medians.pop(UNTRACED)
-    base = statistics.fmean(untraced)
-    print(f"| `{program}` | A step, untraced | {len(untraced)} | {base / 1e6:.2f} ms |")
-    added = {name: difference_of(steps, untraced).over(base) for name, steps in medians.items()}
-    for name, share in added.items():
-        print_row(program, name, len(medians[name]), share)
-    for worker in windowed:
-        print_windows(program, workers[0], worker, added[BETWEEN], options.windows)
-    finish(workers + windowed)
+def measure(program: str, options: argparse.Namespace) -> None:
+    chosen = contenders.choose(MODES | CUDA_PEERS | PROFILERS, options)
+    rounds, steps, at_once = PLANS[program]
+    samples = Samples()
+    while left := options.groups - len(samples.bases):
+        count = min(left, max(1, at_once // len(chosen)))
+        with contenders.running(chosen, python_program(program), count) as groups:
+            for group in groups:
+                samples.take(group, rounds, steps)
+    print_row(program, "A step, untraced", f"{samples.untraced() / 1e6:.2f} ms")
+    for name in list(chosen)[1:]:
+        print_row(program, name, samples.added(name).text(".2%"))
+    if BETWEEN in chosen and options.windows > 1:
+        measure_windows(program, samples.added(BETWEEN), options.windows)
 
 
 def main() -> None:
@@ -146,24 +95,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=", ".join(PLANS))
-    parser.add_argument("--only", type=re.compile, default="", help="a regex for the contenders")
-    parser.add_argument("--bursts", type=int, help="for each process")
-    parser.add_argument("--windows", type=int, default=5, help="how many to time (default: 5)")
-    parser.add_argument(
-        "--also",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "PREFIX"),
-        help="another contender, as a command to put first; OUTPUT stands for a new folder",
-    )
+    parser.add_argument("--windows", type=int, default=10, help="how many to time (default: 10)")
+    contenders.add_options(parser)
     options = parser.parse_args()
-    if options.windows < 1 or not set(options.programs) <= set(PLANS):
-        parser.error(f"it needs at least one window, and programs among {', '.join(PLANS)}")
-    print("| Program | Contender | Samples | Added, with a 95% interval |\n|---|---|--:|--:|")
+    if not set(options.programs) <= set(PLANS):
+        parser.error(f"the programs are {', '.join(PLANS)}")
+    print("| Program | Contender | Added, with a 95% interval |\n|---|---|--:|")
     for program in options.programs or PLANS:
-        with tempfile.TemporaryDirectory() as folder:
-            measure(program, options, Path(folder))
+        measure(program, options)
 
 
 if __name__ == "__main__":

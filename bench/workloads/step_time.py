@@ -15,13 +15,14 @@ import subprocess
 from pathlib import Path
 
 from bench.subject.programs import BUILD, UNSTALL
-from bench.workloads.workers import STEPS, Worker, finish, take_turns
+from bench.workloads.workers import STEPS, Worker, finish, python_program, take_turns
 
 LOOPS = BUILD / "bench" / "overhead-loops"
 COPIES = 2
 ROUNDS = 5
+STEPS_IN_TURN = 30
 
-# For each program: the median step of each untraced process, and of each recorded one.
+# For each program: the usual step of each untraced process, and of each recorded one.
 Times = dict[str, dict[str, list[float]]]
 
 
@@ -49,12 +50,14 @@ def record(folder: Path, chosen: list[str]) -> None:
     folder.mkdir(parents=True)
     runs = [(name, *run) for name in chosen or programs + loops for run in prefixes(folder, name)]
     times: Times = {}
-    started = [(kind, Worker(name, prefix)) for name, kind, prefix in runs if name in programs]
-    workers = [worker for _, worker in started]
-    take_turns(workers, ROUNDS)
+    in_python = [run for run in runs if run[0] in programs]
+    workers = [Worker([*prefix, *python_program(name)]) for name, _, prefix in in_python]
+    for worker in workers:
+        worker.settle()
+    turns = take_turns(workers, ROUNDS, STEPS_IN_TURN)
     finish(workers)
-    for kind, worker in started:
-        note(times, worker.program, kind, worker.step_ns())
+    for (name, kind, _), steps in zip(in_python, turns, strict=True):
+        note(times, name, kind, statistics.median(steps))
     for name, kind, prefix in runs:
         if name in loops:
             note(times, name, kind, float(subprocess.check_output([*prefix, LOOPS, name])))

@@ -1,11 +1,12 @@
-"""Runs the programs in steps/ as processes that stay alive and take turns, one burst at a time, so
-that a drift of the machine reaches all alike."""
+"""Processes that stay alive and take short turns, so that a drift of the machine reaches all alike.
+steps/turns.py describes what they answer to."""
 
 import os
 import random
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 STEPS = Path(__file__).resolve().with_name("steps")
@@ -18,13 +19,15 @@ ENVIRONMENT = {
 }
 
 
+def python_program(name: str) -> list[str]:
+    return [sys.executable, str(STEPS / f"{name}.py")]
+
+
 class Worker:
-    def __init__(self, program: str, prefix: list[str], mode: str = "plain") -> None:
-        self.program = program
-        self.mode = mode
-        self.steps: list[int] = []
+    def __init__(self, command: list[str]) -> None:
+        self.pid = 0
         self.process = subprocess.Popen(
-            [*prefix, sys.executable, STEPS / f"{program}.py"],
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -37,35 +40,36 @@ class Worker:
         for line in self.process.stdout:
             if line[0].isdigit():
                 return [int(word) for word in line.split()]
-        sys.exit(f"{self.program}.py ended early")
+        sys.exit(f"{self.process.args!r} ended early")
 
     def settle(self) -> None:
-        """Cores differ by more than a probe costs, so every stepping thread gets the same one. A
-        first burst lets a profiler start its own threads, which must not inherit that core."""
-        (pid,) = self.answer()
-        if self.mode != "plain":
-            self.burst()
-        os.sched_setaffinity(pid, {max(os.sched_getaffinity(0))})
+        """Cores differ by more than a probe costs, so every stepping thread gets the same one. The
+        driver's and the tracer's threads have started by now, and stay free."""
+        if not self.pid:
+            (self.pid,) = self.answer()
+            os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
 
-    def burst(self, *seconds: float) -> list[int]:
-        print(self.mode, *seconds, file=self.process.stdin, flush=True)
+    def ask(self, unit: str, count: int) -> list[int]:
+        print(unit, count, file=self.process.stdin, flush=True)
         return self.answer()
 
-    def step_ns(self) -> float:
-        return statistics.median(self.steps)
 
-
-def take_turns(workers: list[Worker], rounds: int) -> None:
-    for worker in workers:
-        worker.settle()
+def take_turns(
+    workers: Sequence[Worker], rounds: int, count: int, unit: str = "steps"
+) -> list[list[float]]:
+    """For each worker, the mean step of each turn. A turn's first step finds the caches and the GPU
+    as another process left them, so it is left out."""
+    turns: dict[Worker, list[float]] = {worker: [] for worker in workers}
     for _ in range(rounds):
         for worker in random.sample(workers, len(workers)):
-            worker.steps += worker.burst()
+            turns[worker].append(statistics.fmean(worker.ask(unit, count + 1)[1:]))
+    return list(turns.values())
 
 
-def finish(workers: list[Worker]) -> None:
-    for worker in workers:
-        assert worker.process.stdin
-        worker.process.stdin.close()
-    for worker in workers:
-        worker.process.wait()
+def finish(workers: Iterable[Worker]) -> None:
+    processes = [worker.process for worker in workers]
+    for process in processes:
+        assert process.stdin
+        process.stdin.close()
+    for process in processes:
+        process.wait()

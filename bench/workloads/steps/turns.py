@@ -1,11 +1,10 @@
-"""Lets a program's loop run in bursts, on request. The program calls end_step() in each turn.
+"""Lets a program's loop run in turns, on request. The program calls end_step() after each step.
 
-When it is warm, it prints its pid. Then each line of input names a mode, and gets the times of one
-burst's steps, in nanoseconds. A number after the mode makes the burst last that many seconds. The
-program ends with its input.
+When it is warm, it prints its pid. Then each line of input, `steps N` or `seconds N`, gets the
+times of one turn's steps, in nanoseconds. The program ends with its input. The argument `profiler`
+or `profiler-stacks` runs it under torch.profiler.
 """
 
-import contextlib
 import itertools
 import os
 import sys
@@ -13,40 +12,28 @@ import time
 from collections.abc import Iterator
 
 WARM_UP_STEPS = 5
-STEPS = 30
-# These follow a pause or the profiler's start, so they are left out.
-SETTLING_STEPS = 3
 
 
-def profiler(mode: str) -> contextlib.AbstractContextManager[object]:
-    chosen: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
-    if mode.startswith("profiler"):
-        from torch.profiler import ProfilerActivity, profile
+def start_profiler(stacks: bool) -> object:
+    from torch.profiler import ProfilerActivity, profile
 
-        stacks = mode == "profiler-stacks"
-        activities = [ProfilerActivity.CUDA] + [ProfilerActivity.CPU] * stacks
-        chosen = profile(activities=activities, with_stack=stacks)
-    return chosen
-
-
-def is_over(ends: list[int], seconds: list[str]) -> bool:
-    if not seconds or len(ends) < SETTLING_STEPS:
-        return len(ends) == SETTLING_STEPS + STEPS
-    return ends[-1] - ends[SETTLING_STEPS - 1] >= float(seconds[0]) * 1e9
+    activities = [ProfilerActivity.CUDA] + [ProfilerActivity.CPU] * stacks
+    return profile(activities=activities, with_stack=stacks).__enter__()
 
 
 def serve() -> Iterator[None]:
+    profiler = sys.argv[1:] and start_profiler(sys.argv[1] == "profiler-stacks")
     yield from itertools.repeat(None, WARM_UP_STEPS)
     print(os.getpid(), flush=True)
     for line in sys.stdin:
-        mode, *seconds = line.split()
-        ends: list[int] = []
-        with profiler(mode):
-            while not is_over(ends, seconds):
-                yield
-                ends.append(time.perf_counter_ns())
-        times = (end - start for start, end in itertools.pairwise(ends[SETTLING_STEPS - 1 :]))
-        print(*times, flush=True)
+        unit, count = line.split()
+        ends = [time.perf_counter_ns()]
+        while (len(ends) - 1 if unit == "steps" else (ends[-1] - ends[0]) / 1e9) < int(count):
+            yield
+            ends.append(time.perf_counter_ns())
+        print(*(end - start for start, end in itertools.pairwise(ends)), flush=True)
+    if profiler:
+        os._exit(0)  # it would take many seconds to sort its events
     sys.exit()
 
 
