@@ -56,8 +56,8 @@ enum api_trait {
     /* Acts on all the streams of a context. A green context has only some of its device's. */
     API_ON_CONTEXT = 1 << 3,
     API_HIP = 1 << 4, /* for words only: the rules treat HIP as CUDA */
-    /* Loads code only the first time, and is then called as often as a launch. */
-    API_LOOKS_UP = 1 << 5,
+    /* Unlike others of its kind, it may come as often as a launch, and seldom takes longer. */
+    API_QUICK = 1 << 5,
 };
 
 struct catalogue_row {

@@ -128,6 +128,19 @@ static void kernels(void)
     LAUNCH(EXPORTED(cuLaunchKernel), &kernel, NULL);
 }
 
+/* Each changes its name behind the driver's back, which shows if the probe asks a second time. */
+static void many_kernels(void)
+{
+    static struct stand_in_kernel many[1000];
+    start();
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT_OF(many); i++) {
+            many[i] = (struct stand_in_kernel){round ? "asked again" : "asked once", 1, true, NULL};
+            LAUNCH(EXPORTED(cuLaunchKernel), &many[i], NULL);
+        }
+    }
+}
+
 static void allocations(void)
 {
     start();
@@ -190,6 +203,7 @@ static const struct {
     {"arguments", arguments},
     {"contexts", contexts},
     {"kernels", kernels},
+    {"many_kernels", many_kernels},
     {"allocations", allocations},
     {"symbols", symbols},
     {"reload", reload},

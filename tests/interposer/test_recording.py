@@ -88,6 +88,11 @@ def test_a_kernel_loaded_where_another_was_gets_its_own_name(tmp_path):
     assert [op.name for op in recording.items["op"] if op.kind == r.KERNEL] == ["first", "second"]
 
 
+def test_the_driver_is_asked_once_for_each_kernels_name(tmp_path):
+    recording = record(tmp_path, subject(), "many_kernels")
+    assert [op.name for op in recording.items["op"] if op.kind == r.KERNEL] == ["asked once"] * 2000
+
+
 def test_threads_lose_nothing(tmp_path):
     recording = record(tmp_path, r.subject(), "threads", 100)
     workers = [call for call in recording.calls() if call.thread_name == "worker"]

@@ -48,9 +48,7 @@ void callbacks_note_stream(CUstream stream, CUcontext context)
 
 void callbacks_forget_streams(void)
 {
-    pthread_mutex_lock(&stream_contexts.lock);
-    map_clear(&stream_contexts.map);
-    pthread_mutex_unlock(&stream_contexts.lock);
+    shared_map_clear(&stream_contexts);
 }
 
 void callbacks_check_for_rival(void)

@@ -106,7 +106,7 @@ static void learn(struct function *function, const char *name)
     const struct catalogue_row *row = catalogue_find(name);
     function->kind = row ? row->kind : API_OTHER;
     unsigned traits = row ? row->traits : 0;
-    if (probe_kind_is_quick(function->kind) || traits & API_LOOKS_UP)
+    if (probe_kind_is_quick(function->kind) || traits & API_QUICK)
         function->options = PROBE_IS_QUICK;
     else if (may_be_slow(function->kind, traits))
         function->options = PROBE_MAY_BE_SLOW;

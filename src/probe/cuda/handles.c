@@ -14,6 +14,7 @@ enum {
 
 static const struct handle_source *source;
 static struct shared_map sleeping_events = SHARED_MAP_EMPTY;
+static struct shared_map kernel_names = SHARED_MAP_EMPTY;
 static _Atomic bool any_event_sleeps;
 static _Atomic uint64_t devices_seen;
 
@@ -78,7 +79,12 @@ static uint32_t look_up(const struct handle_cache *cache, CUstream stream, uint3
 static uint32_t stream_id(struct handle_cache *cache, CUstream stream, uint32_t flags,
                           const void *green)
 {
-    struct known_stream *known = &cache->streams[map_mix((uintptr_t)stream) % HANDLE_CACHE_SIZE];
+    /* A default stream has a place to itself, since each look-up of one writes a record. */
+    size_t place = stream == CU_STREAM_LEGACY ? 0
+                   : stream == CU_STREAM_PER_THREAD
+                       ? 1
+                       : 2 + map_mix((uintptr_t)stream) % HANDLE_CACHE_SIZE;
+    struct known_stream *known = &cache->streams[place];
     uint32_t now = atomic_load_explicit(epoch_of(stream), memory_order_acquire);
     if (flags || known->handle != stream || known->epoch != now || !known->id)
         *known = (struct known_stream){stream, now, look_up(cache, stream, flags, green)};
@@ -107,13 +113,24 @@ void handles_note_context(struct record_call *call, void *context)
     call->bytes = green.number;
 }
 
+/* Two busy kernels may share a place in a thread's cache, and finding a name takes microseconds. */
+static uint32_t shared_kernel_id(const void *key, const char *(*name_of)(const void *key))
+{
+    uint32_t id = (uint32_t)shared_map_get(&kernel_names, (uintptr_t)key);
+    if (!id) {
+        id = probe_string(name_of(key));
+        shared_map_put(&kernel_names, (uintptr_t)key, id);
+    }
+    return id;
+}
+
 static inline uint32_t kernel_id(struct handle_cache *cache, const void *key,
                                  const char *(*name_of)(const void *key))
 {
     size_t index = map_mix((uintptr_t)key) % KERNEL_CACHE_SIZE;
     if (cache->kernels[index].key != key) {
         cache->kernels[index].key = key;
-        cache->kernels[index].id = probe_string(name_of(key));
+        cache->kernels[index].id = shared_kernel_id(key, name_of);
     }
     return cache->kernels[index].id;
 }
@@ -151,6 +168,7 @@ void handles_forget_stream(CUstream stream)
 
 void handles_forget_all(void)
 {
+    shared_map_clear(&kernel_names);
     epoch++;
 }
 

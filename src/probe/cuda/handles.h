@@ -21,7 +21,7 @@ struct handle_cache {
     uint32_t epoch;
     CUcontext context;
     uint16_t device;
-    struct known_stream streams[HANDLE_CACHE_SIZE];
+    struct known_stream streams[2 + HANDLE_CACHE_SIZE];
     struct {
         const void *key; /* a name's address, or a handle */
         uint32_t id;

@@ -29,3 +29,10 @@ static inline void shared_map_put(struct shared_map *shared, uint64_t key, uint6
     map_put(&shared->map, key, value);
     pthread_mutex_unlock(&shared->lock);
 }
+
+static inline void shared_map_clear(struct shared_map *shared)
+{
+    pthread_mutex_lock(&shared->lock);
+    map_clear(&shared->map);
+    pthread_mutex_unlock(&shared->lock);
+}

@@ -22,9 +22,7 @@ static _Thread_local uint64_t last_stream; /* with the epoch that it was learnt 
 
 void translation_forget_streams(void)
 {
-    pthread_mutex_lock(&streams.lock);
-    map_clear(&streams.map);
-    pthread_mutex_unlock(&streams.lock);
+    shared_map_clear(&streams);
     streams_epoch++;
 }
 
