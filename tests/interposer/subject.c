@@ -2,9 +2,11 @@
  * find lines by their "at:" comments. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../probe/stand_in/entry_points.h"
 #include "base/array.h"
@@ -141,6 +143,30 @@ static void many_kernels(void)
     }
 }
 
+static jmp_buf escape;
+
+static int64_t jump_out(void **arguments)
+{
+    (void)arguments;
+    longjmp(escape, 1);
+}
+
+/* After the first window of --always-on, one launch never returns, and another is waited for. */
+static void between_windows(void)
+{
+    static struct stand_in_kernel awaited = {"awaited", 1, true, NULL};
+    start();
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    sleep(2);
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    awaited.run = jump_out;
+    if (!setjmp(escape))
+        LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    awaited = (struct stand_in_kernel){"awaited", 30000000, true, NULL};
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    EXPORTED(cuStreamSynchronize)(NULL);
+}
+
 static void allocations(void)
 {
     start();
@@ -204,6 +230,7 @@ static const struct {
     {"contexts", contexts},
     {"kernels", kernels},
     {"many_kernels", many_kernels},
+    {"between_windows", between_windows},
     {"allocations", allocations},
     {"symbols", symbols},
     {"reload", reload},

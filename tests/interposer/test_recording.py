@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from always_on import count_of
 from harness import MS, report, unstall
 
 from tests.interposer.support import ASKED, apis, is_interposed, record, subject
@@ -91,6 +92,15 @@ def test_a_kernel_loaded_where_another_was_gets_its_own_name(tmp_path):
 def test_the_driver_is_asked_once_for_each_kernels_name(tmp_path):
     recording = record(tmp_path, subject(), "many_kernels")
     assert [op.name for op in recording.items["op"] if op.kind == r.KERNEL] == ["asked once"] * 2000
+
+
+def test_launches_between_windows_explain_a_wait_even_after_one_that_never_returned(tmp_path):
+    options = ["--always-on", "--every", "8000h", "--window", "10ms"]
+    recording = record(tmp_path, subject(), "between_windows", options=options)
+    result = report(recording.folder)
+    assert count_of(result, "cuLaunchKernel") == 3
+    (wait,) = (s for s in result["always_on"]["stalls"] if s["api"] == "cuStreamSynchronize")
+    assert wait["cause"] == "device-work" and wait["call"] is None
 
 
 def test_threads_lose_nothing(tmp_path):

@@ -18,6 +18,8 @@ struct cuda_thread {
     const struct function *outer; /* NULL for the first cuInit */
     uintptr_t outer_frame;
     bool labelled;
+    bool was_quiet;
+    struct record_call *routine; /* an open call that took the short way */
 
     const struct function *inner; /* the driver call in progress, which may be the outermost */
     struct arguments arguments;
@@ -238,9 +240,16 @@ static void enter(struct cuda_thread *thread, const struct function *function,
     if (thread->call && is_inside(thread, report, frame))
         return;
     thread->call = probe_call_begin(function->name, report->correlation, function->options);
+    thread->was_quiet = thread->call && probe_call_is_quiet(thread->call);
     thread->outer = function;
     thread->outer_frame = frame;
     thread->labelled = false;
+}
+
+static void note_result(struct record_call *call, int result)
+{
+    if (result != CUDA_SUCCESS)
+        call->flags |= result == CUDA_ERROR_NOT_READY ? CALL_NOT_READY : CALL_FAILED;
 }
 
 static void leave(struct cuda_thread *thread, const struct function *function,
@@ -249,8 +258,7 @@ static void leave(struct cuda_thread *thread, const struct function *function,
     struct record_call *call = thread->call;
     if (!call || function != thread->outer || report->correlation != call->correlation)
         return;
-    if (report->result != CUDA_SUCCESS)
-        call->flags |= report->result == CUDA_ERROR_NOT_READY ? CALL_NOT_READY : CALL_FAILED;
+    note_result(call, report->result);
     end_call(thread);
 }
 
@@ -275,6 +283,47 @@ void calls_leave(const struct call_report *report)
         leave_driver(thread, report->function, report);
     leave(thread, report->function, report);
     meter_leave(&thread->meter, thread->call);
+}
+
+bool calls_enter_routine(const struct call_report *report)
+{
+    THIS_THREAD(thread);
+    const struct function *function = report->function;
+    if (thread->routine) /* it was left by an exception or a longjmp */
+        probe_call_drop(thread->routine);
+    thread->routine = NULL;
+    if (!thread->was_quiet || thread->call || !(function->options & PROBE_IS_QUICK) ||
+        function->read_after || function->on_context || capture_is_open())
+        return false;
+    struct arguments arguments = {.role = ROLE_PLAIN};
+    if (function->read_before)
+        function->read_before(report->parameters, &arguments);
+    struct recalled ids;
+    /* The last two roles matter only to a capture. */
+    if ((arguments.role != ROLE_PLAIN && arguments.role != ROLE_RECORD_EVENT &&
+         arguments.role != ROLE_WAIT_EVENT) ||
+        !handles_recall(&thread->handles, report->context, function->per_thread, &arguments, &ids))
+        return false;
+    struct record_call *call =
+        probe_call_begin(function->name, report->correlation, function->options);
+    if (!call || !probe_call_is_quiet(call)) {
+        probe_call_drop(call);
+        return false;
+    }
+    call->device = ids.device;
+    call->queue = ids.stream;
+    call->object = arguments.kernel ? ids.kernel : arguments.object;
+    call->bytes = arguments.bytes;
+    thread->routine = call;
+    return true;
+}
+
+void calls_leave_routine(const struct call_report *report)
+{
+    THIS_THREAD(thread);
+    note_result(thread->routine, report->result);
+    probe_call_end(thread->routine);
+    thread->routine = NULL;
 }
 
 void calls_finish_init(void)

@@ -16,6 +16,12 @@ struct call_report {
 void calls_enter(const struct call_report *report);
 void calls_leave(const struct call_report *report);
 
+/* A short way for the usual call between windows: a quick one, whose handles the thread knows. Amid
+ * a framework's code the probe's is never in the cache, so each line of it costs. Only for an
+ * outermost call. False if it needs calls_enter(). Leaving keeps errno. */
+bool calls_enter_routine(const struct call_report *report);
+void calls_leave_routine(const struct call_report *report);
+
 /* Opens the cuInit that this thread is inside, which began before there were callbacks. */
 void calls_begin_init(int64_t start);
 

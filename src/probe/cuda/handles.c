@@ -75,16 +75,34 @@ static uint32_t look_up(const struct handle_cache *cache, CUstream stream, uint3
     return id;
 }
 
+static CUstream named_stream(CUstream stream, bool per_thread)
+{
+    return stream ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+/* A default stream has a place to itself, since each look-up of one writes a record. */
+static size_t place_of_stream(CUstream stream)
+{
+    if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+        return stream == CU_STREAM_PER_THREAD;
+    return 2 + map_mix((uintptr_t)stream) % HANDLE_CACHE_SIZE;
+}
+
+/* Its own place, or a free one near it, or else the last of those. */
+static size_t place_of_kernel(const struct handle_cache *cache, const void *key)
+{
+    size_t place = map_mix((uintptr_t)key) % (KERNEL_CACHE_SIZE - KERNEL_CACHE_REACH);
+    size_t last = place + KERNEL_CACHE_REACH;
+    while (place < last && cache->kernels[place].key && cache->kernels[place].key != key)
+        place++;
+    return place;
+}
+
 /* `flags` are those of a stream that has just been made, or 0. */
 static uint32_t stream_id(struct handle_cache *cache, CUstream stream, uint32_t flags,
                           const void *green)
 {
-    /* A default stream has a place to itself, since each look-up of one writes a record. */
-    size_t place = stream == CU_STREAM_LEGACY ? 0
-                   : stream == CU_STREAM_PER_THREAD
-                       ? 1
-                       : 2 + map_mix((uintptr_t)stream) % HANDLE_CACHE_SIZE;
-    struct known_stream *known = &cache->streams[place];
+    struct known_stream *known = &cache->streams[place_of_stream(stream)];
     uint32_t now = atomic_load_explicit(epoch_of(stream), memory_order_acquire);
     if (flags || known->handle != stream || known->epoch != now || !known->id)
         *known = (struct known_stream){stream, now, look_up(cache, stream, flags, green)};
@@ -93,9 +111,7 @@ static uint32_t stream_id(struct handle_cache *cache, CUstream stream, uint32_t 
 
 uint32_t handles_stream(struct handle_cache *cache, CUstream stream, bool per_thread)
 {
-    if (!stream)
-        stream = per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-    return stream_id(cache, stream, 0, NULL);
+    return stream_id(cache, named_stream(stream, per_thread), 0, NULL);
 }
 
 uint32_t handles_define_stream(struct handle_cache *cache, CUstream stream, unsigned flags,
@@ -113,7 +129,7 @@ void handles_note_context(struct record_call *call, void *context)
     call->bytes = green.number;
 }
 
-/* Two busy kernels may share a place in a thread's cache, and finding a name takes microseconds. */
+/* A thread's cache may be too small, and finding a name takes microseconds. */
 static uint32_t shared_kernel_id(const void *key, const char *(*name_of)(const void *key))
 {
     uint32_t id = (uint32_t)shared_map_get(&kernel_names, (uintptr_t)key);
@@ -127,7 +143,7 @@ static uint32_t shared_kernel_id(const void *key, const char *(*name_of)(const v
 static inline uint32_t kernel_id(struct handle_cache *cache, const void *key,
                                  const char *(*name_of)(const void *key))
 {
-    size_t index = map_mix((uintptr_t)key) % KERNEL_CACHE_SIZE;
+    size_t index = place_of_kernel(cache, key);
     if (cache->kernels[index].key != key) {
         cache->kernels[index].key = key;
         cache->kernels[index].id = shared_kernel_id(key, name_of);
@@ -159,6 +175,26 @@ static const char *name_from_driver(const void *kernel)
 uint32_t handles_launched_kernel(struct handle_cache *cache, const void *kernel)
 {
     return kernel_id(cache, kernel, name_from_driver);
+}
+
+bool handles_recall(const struct handle_cache *cache, CUcontext context, bool per_thread,
+                    const struct arguments *arguments, struct recalled *ids)
+{
+    if (cache->context != context || cache->epoch != epoch)
+        return false;
+    *ids = (struct recalled){.device = cache->device};
+    if (arguments->on_stream) {
+        CUstream stream = named_stream(arguments->stream, per_thread);
+        const struct known_stream *known = &cache->streams[place_of_stream(stream)];
+        if (known->handle != stream || known->epoch != *epoch_of(stream) || !known->id)
+            return false;
+        ids->stream = known->id;
+    }
+    if (!arguments->kernel)
+        return true;
+    size_t place = place_of_kernel(cache, arguments->kernel);
+    ids->kernel = cache->kernels[place].id;
+    return cache->kernels[place].key == arguments->kernel;
 }
 
 void handles_forget_stream(CUstream stream)

@@ -1,12 +1,12 @@
 /* Turns the driver's handles into the recording's ids: contexts, streams and kernel names. */
 #pragma once
 
-#include "probe/cuda/library.h"
-#include "probe/probe.h"
+#include "probe/cuda/functions.h"
 
 enum {
     HANDLE_CACHE_SIZE = 16,
-    KERNEL_CACHE_SIZE = 128,
+    KERNEL_CACHE_SIZE = 256,
+    KERNEL_CACHE_REACH = 3,
 };
 
 struct known_stream {
@@ -49,6 +49,16 @@ uint32_t handles_kernel(struct handle_cache *cache, const char *name);
 
 /* Asks the driver for the name of a function or a kernel that it has accepted. */
 uint32_t handles_launched_kernel(struct handle_cache *cache, const void *kernel);
+
+struct recalled {
+    uint32_t stream;
+    uint32_t kernel;
+    uint16_t device;
+};
+
+/* The ids of a call's handles. False unless the cache has them all. It needs no handles_enter(). */
+bool handles_recall(const struct handle_cache *cache, CUcontext context, bool per_thread,
+                    const struct arguments *arguments, struct recalled *ids);
 
 /* Records a new stream's flags, and gives its id. `green` is the context that was named, or NULL.
  */

@@ -62,6 +62,23 @@ static bool only_waits(enum api_kind kind)
     return kind == API_WAIT_QUEUE || kind == API_WAIT_EVENT || kind == API_WAIT_DEVICE;
 }
 
+static void record_in_full(const struct interposer_call *call, struct call_report *report)
+{
+    int saved_errno = errno;
+    calls_enter(report);
+    act_before(call);
+    errno = saved_errno;
+
+    report->result = interposer_pass_on(call);
+
+    saved_errno = errno;
+    act_after(call, report);
+    calls_leave(report);
+    /* At the exit the driver may be gone already. */
+    handles_describe_devices();
+    errno = saved_errno;
+}
+
 static int record(const struct interposer_call *call)
 {
     if (!atomic_load_explicit(&recording, memory_order_acquire))
@@ -81,20 +98,16 @@ static int record(const struct interposer_call *call)
         .correlation = next_correlation()};
     if (shares_with_cupti)
         gate_enter(only_waits(report.function->kind));
-    calls_enter(&report);
-    act_before(call);
+    bool is_routine = calls_enter_routine(&report);
     errno = saved_errno;
-
-    report.result = interposer_pass_on(call);
-
-    saved_errno = errno;
-    act_after(call, &report);
-    calls_leave(&report);
-    /* At the exit the driver may be gone already. */
-    handles_describe_devices();
+    if (is_routine) {
+        report.result = interposer_pass_on(call);
+        calls_leave_routine(&report);
+    } else {
+        record_in_full(call, &report);
+    }
     if (shares_with_cupti)
         gate_leave();
-    errno = saved_errno;
     *open = 0;
     return report.result;
 }
