@@ -58,8 +58,10 @@ def main() -> None:
     options = parser.parse_args()
     chosen = contenders.choose(MODES | CUDA_PEERS, options)
     samples = {what: Samples() for what in COLUMNS}
-    for _ in range(options.groups):
-        time_group(chosen, samples)
+    # The first process on an unused GPU takes 260 ms longer to start the driver.
+    with contenders.running({UNTRACED: "PROGRAM"}, CALLS):
+        for _ in range(options.groups):
+            time_group(chosen, samples)
     columns = {title: (samples[what], unit) for what, (title, unit, _) in COLUMNS.items()}
     contenders.print_table(chosen, columns)
     if NSYS in chosen:
