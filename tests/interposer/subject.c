@@ -155,16 +155,18 @@ static int64_t jump_out(void **arguments)
 static void between_windows(void)
 {
     static struct stand_in_kernel awaited = {"awaited", 1, true, NULL};
+    CUstream stream;
     start();
-    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    EXPORTED(cuStreamCreate)(&stream, CU_STREAM_NON_BLOCKING);
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, stream);
     sleep(2);
-    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, stream);
     awaited.run = jump_out;
     if (!setjmp(escape))
-        LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
+        LAUNCH(EXPORTED(cuLaunchKernel), &awaited, stream);
     awaited = (struct stand_in_kernel){"awaited", 30000000, true, NULL};
-    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, NULL);
-    EXPORTED(cuStreamSynchronize)(NULL);
+    LAUNCH(EXPORTED(cuLaunchKernel), &awaited, stream);
+    EXPORTED(cuStreamSynchronize)(stream);
 }
 
 static void allocations(void)
