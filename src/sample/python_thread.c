@@ -1,5 +1,6 @@
 /* Frames change within microseconds. So one system call copies all the pages that held them last
- * time, between two readings of which frame is the innermost. If those agree, the copy holds. */
+ * time, between two readings of which frame is the innermost. If those agree, the copy holds,
+ * unless another call has taken that frame's place meanwhile. A second copy shows that. */
 #include "sample/python_thread.h"
 
 #include "base/clock.h"
@@ -31,11 +32,12 @@ struct reading {
     uint64_t frame_word;
     struct top before;
     struct top after;
-    bool was_late; /* a page was copied after `after` was read */
+    bool was_late;      /* a page was copied after `after` was read */
+    bool callers_moved; /* between the two copies */
     uint32_t count;
     uint64_t addresses[PAGE_LIMIT];
     bool used[PAGE_LIMIT];
-    char pages[PAGE_LIMIT][PAGE];
+    char pages[2][PAGE_LIMIT][PAGE];
 };
 
 static size_t add_top(const struct reading *reading, struct iovec *remote)
@@ -48,15 +50,16 @@ static size_t add_top(const struct reading *reading, struct iovec *remote)
 static bool copy_pages(struct reading *reading)
 {
     struct iovec local[] = {{&reading->before, sizeof(struct top)},
-                            {reading->pages, (size_t)reading->count * PAGE},
+                            {reading->pages[0], (size_t)reading->count * PAGE},
+                            {reading->pages[1], (size_t)reading->count * PAGE},
                             {&reading->after, sizeof(struct top)}};
-    struct iovec remote[PAGE_LIMIT + 4];
+    struct iovec remote[2 * PAGE_LIMIT + 4];
     size_t count = add_top(reading, remote);
-    for (uint32_t i = 0; i < reading->count; i++)
-        remote[count++] = remote_range(reading->addresses[i], PAGE);
+    for (uint32_t i = 0; i < 2 * reading->count; i++)
+        remote[count++] = remote_range(reading->addresses[i % reading->count], PAGE);
     count += add_top(reading, remote + count);
     return process_vm_readv(reading->interpreter->pid, local, COUNT_OF(local), remote, count, 0) ==
-           (ssize_t)(local[1].iov_len + 2 * sizeof(struct top));
+           (ssize_t)(2 * local[1].iov_len + 2 * sizeof(struct top));
 }
 
 static bool copy_top_again(struct reading *reading)
@@ -68,7 +71,7 @@ static bool copy_top_again(struct reading *reading)
 }
 
 /* NULL if it is not mapped. */
-static const char *find_page(struct reading *reading, uint64_t address)
+static const char *find_page(struct reading *reading, int copy, uint64_t address)
 {
     uint32_t index = 0;
     while (index < reading->count && reading->addresses[index] != address)
@@ -76,21 +79,23 @@ static const char *find_page(struct reading *reading, uint64_t address)
     if (index == reading->count) {
         reading->was_late = true;
         index -= index == PAGE_LIMIT;
-        if (!remote_read(reading->interpreter->pid, address, reading->pages[index], PAGE))
+        if (!remote_read(reading->interpreter->pid, address, reading->pages[0][index], PAGE))
             return NULL;
+        memcpy(reading->pages[1][index], reading->pages[0][index], PAGE);
         reading->addresses[index] = address;
         reading->count = index + 1;
     }
     reading->used[index] = true;
-    return reading->pages[index];
+    return reading->pages[copy][index];
 }
 
-static bool copy_frame(struct reading *reading, uint64_t address, char *frame, size_t size)
+static bool copy_frame(struct reading *reading, int copy, uint64_t address, char *frame,
+                       size_t size)
 {
     for (size_t done = 0; done < size;) {
         size_t offset = (address + done) % PAGE;
         size_t part = size - done < PAGE - offset ? size - done : PAGE - offset;
-        const char *page = find_page(reading, address + done - offset);
+        const char *page = find_page(reading, copy, address + done - offset);
         if (!page)
             return false;
         memcpy(frame + done, page + offset, part);
@@ -130,11 +135,15 @@ static bool walk(struct reading *reading, struct python_stack *stack)
         char frame[FRAME_HEAD_LIMIT];
         struct record_python_frame described;
         enum frame_kind kind =
-            copy_frame(reading, address, frame, size)
+            copy_frame(reading, 0, address, frame, size)
                 ? interpreter_describe(reading->interpreter, frame, now, &described)
                 : FRAME_TORN;
         if (kind == FRAME_TORN)
             return false;
+        char again[FRAME_HEAD_LIMIT];
+        if (step && copy_frame(reading, 1, address, again, size))
+            reading->callers_moved |=
+                python_frame_instruction(layout, frame) != python_frame_instruction(layout, again);
         if (kind == FRAME_SHOWN)
             add_frame(stack, described);
         address = (uintptr_t)python_pointer_at(frame, layout->frame_previous);
@@ -160,14 +169,15 @@ static bool find_frame_word(struct reading *reading)
 static bool held_still(const struct reading *reading)
 {
     uint16_t offset = reading->interpreter->layout->c_frame_top;
-    return memcmp(&reading->before, &reading->after, sizeof(struct top)) == 0 &&
+    return !reading->callers_moved &&
+           memcmp(&reading->before, &reading->after, sizeof(struct top)) == 0 &&
            (offset == PYTHON_ABSENT || reading->before.in_state + offset == reading->frame_word);
 }
 
 /* False if the frames made no chain. If they did, they may still have been changing. */
 static bool attempt(struct reading *reading, struct python_stack *stack)
 {
-    reading->was_late = false;
+    reading->was_late = reading->callers_moved = false;
     memset(reading->used, 0, sizeof reading->used);
     if (!find_frame_word(reading) || !copy_pages(reading)) {
         reading->count = 0; /* one of them may have been unmapped */
