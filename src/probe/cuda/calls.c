@@ -321,6 +321,8 @@ bool calls_enter_routine(const struct call_report *report)
 void calls_leave_routine(const struct call_report *report)
 {
     THIS_THREAD(thread);
+    if (!thread->routine) /* a call on another stack took it for abandoned */
+        return;
     note_result(thread->routine, report->result);
     probe_call_end(thread->routine);
     thread->routine = NULL;
