@@ -1,5 +1,5 @@
-/* dump RECORDING: prints what the loader put in the model, one JSON object a line, so that tests of
- * the recording don't depend on how it is explained. */
+/* dump RECORDING [stalls]: prints what the loader put in the model, one JSON object a line, so that
+ * tests of the recording don't depend on how it is explained. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -139,14 +139,15 @@ static void put_surroundings(void)
 int main(int argc, char **argv)
 {
     struct model *loaded = model_create();
-    struct error error = {"usage: dump RECORDING"};
-    if (argc != 2 || !load_recording(loaded, argv[1], NULL, &error)) {
+    struct error error = {"usage: dump RECORDING [stalls]"};
+    if (argc < 2 || !load_recording(loaded, argv[1], NULL, &error)) {
         fprintf(stderr, "dump: %s\n", error.message);
         model_free(loaded);
         return 2;
     }
     model_finish(loaded);
-    model = loaded;
+    /* The stalls of --always-on have a model of their own, with the calls before each. */
+    model = argc > 2 && loaded->whole_run ? loaded->whole_run->stalls : loaded;
     ARRAY_EACH (call, &model->calls)
         put_call(call);
     ARRAY_EACH (op, &model->ops)

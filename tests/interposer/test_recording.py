@@ -94,13 +94,15 @@ def test_the_driver_is_asked_once_for_each_kernels_name(tmp_path):
     assert [op.name for op in recording.items["op"] if op.kind == r.KERNEL] == ["asked once"] * 2000
 
 
-def test_launches_between_windows_explain_a_wait_even_after_one_that_never_returned(tmp_path):
+def test_launches_between_windows_are_whole_even_after_one_that_never_returned(tmp_path):
     options = ["--always-on", "--every", "8000h", "--window", "10ms"]
     recording = record(tmp_path, subject(), "between_windows", options=options)
-    result = report(recording.folder)
-    assert count_of(result, "cuLaunchKernel") == 3
-    (wait,) = (s for s in result["always_on"]["stalls"] if s["api"] == "cuStreamSynchronize")
-    assert wait["cause"] == "device-work" and wait["call"] is None
+    assert count_of(report(recording.folder), "cuLaunchKernel") == 3
+    stalls = r.Recording(recording.folder, "stalls")
+    *_, first, second, wait = stalls.calls()
+    assert wait.api == "cuStreamSynchronize"
+    assert first.queue == second.queue == wait.queue
+    assert [op.name for op in stalls.items["op"] if op.kind == r.KERNEL][-2:] == ["awaited"] * 2
 
 
 def test_threads_lose_nothing(tmp_path):

@@ -19,11 +19,11 @@ HAS_START_UP, LACKS_KERNELS, CUT_SHORT, LAUNCH_BLOCKING, NO_COMPILE_CACHE = 1, 8
 
 
 class Recording:
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self.folder = folder
         self.items = defaultdict(list)
         text = subprocess.run(
-            [built("tests/bin/dump"), folder], capture_output=True, text=True, check=True
+            [built("tests/bin/dump"), folder, *options], capture_output=True, text=True, check=True
         ).stdout
         for line in text.splitlines():
             item = json.loads(line)
