@@ -190,8 +190,10 @@ void probe_block_close(void)
 void probe_block_release(void)
 {
     pthread_mutex_lock(&core_lock);
-    leave_recording();
+    /* A thread that finds its block unchanged can trust what it has read of its call. */
+    core_process.recording = false;
     core_process.block++;
+    leave_recording();
     block_file_close(&core_process.records);
     block_file_close(&core_process.names);
     os_make_private(core_process.launch, sizeof *core_process.launch);

@@ -343,6 +343,18 @@ static bool count_call(struct probe_thread *thread, struct record_call *call)
     return true;
 }
 
+static void write_call(struct probe_thread *thread, struct record_call *call, bool may_extend)
+{
+    int64_t duration = call->end - call->start;
+    if (duration >= SLOW_CALL)
+        readings_note_slow_call(&thread->readings, call->start, call->end);
+    if (duration >= SLOW_CALL &&
+        duration >= SLOW_CALL_PER_AGE * (call->start - thread->readings.time))
+        write_slow_call(thread, call, may_extend);
+    else
+        append(thread, RECORD_CALL, call, sizeof *call);
+}
+
 int64_t probe_call_end(struct record_call *call)
 {
     struct probe_thread *thread = current;
@@ -350,22 +362,16 @@ int64_t probe_call_end(struct record_call *call)
     int64_t end = has_end ? call->end : clock_now();
     if (!thread || call != &thread->slot->call || !thread->in_call)
         return end; /* it began before a fork, or was abandoned */
-    call->end = end;
-    if (thread->block != core_process.block ||
-        (core_process.launch->window.part && !count_call(thread, call))) {
-        close_call(thread);
-        return end;
-    }
-    int64_t duration = end - call->start;
-    if (duration >= SLOW_CALL)
-        readings_note_slow_call(&thread->readings, call->start, end);
-    if (duration >= SLOW_CALL &&
-        duration >= SLOW_CALL_PER_AGE * (call->start - thread->readings.time))
-        write_slow_call(thread, call, !has_end);
-    else
-        append(thread, RECORD_CALL, call, sizeof *call);
+    /* The end of a block may wipe the slot at any moment, but it changes `block` first. */
+    struct record_call ended = *call;
+    atomic_thread_fence(memory_order_acquire);
+    call->end = ended.end = end;
+    if (thread->block == core_process.block &&
+        (!core_process.launch->window.part || count_call(thread, &ended)))
+        write_call(thread, &ended, !has_end);
+    call->end = ended.end;
     close_call(thread);
-    return call->end;
+    return ended.end;
 }
 
 void probe_call_drop(struct record_call *call)

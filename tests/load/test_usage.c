@@ -1,4 +1,4 @@
-/* What the loader keeps of a slow call, and of the counters that come with it. */
+/* A call is not charged for what its thread did between the last reading and its start. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -39,24 +39,11 @@ static void an_old_one_loses_its_age(void **state)
     assert_int_equal(usage_at_age(7 * MILLISECOND).run_delay_ns, MILLISECOND);
 }
 
-static void a_call_that_a_blocks_end_wiped_is_left_out(void **state)
-{
-    (void)state;
-    struct process_tables tables = {.cutoff = INT64_MAX};
-    struct process_load load = {.model = model_create(), .tables = &tables};
-    struct record_call call = {.header = {RECORD_CALL, sizeof call}, .end = SECOND};
-    records_load(&load, &call.header);
-    usage_load(&load, &(struct record_usage){.start = SECOND / 2, .end = SECOND});
-    assert_int_equal(load.model->calls.count + load.model->usages.count, 0);
-    model_free(load.model);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fresh_reading_counts_in_full),
         cmocka_unit_test(an_old_one_loses_its_age),
-        cmocka_unit_test(a_call_that_a_blocks_end_wiped_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

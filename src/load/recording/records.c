@@ -63,9 +63,7 @@ static void load_thread(struct process_load *load, const struct record_thread *r
 
 static void load_call(struct process_load *load, const struct record_call *record)
 {
-    /* The end of a block wipes the calls that are open, and one may be just about to be written. */
-    bool was_wiped = !record->start && !record->api;
-    if (was_wiped || record->end > load->tables->cutoff ||
+    if (record->end > load->tables->cutoff ||
         (load->tables->is_always_on && !windows_hold(load->tables->launch, record->start)))
         return;
     struct call call = call_make(load->thread, process_api(load, record->api),
