@@ -117,6 +117,16 @@ static void questions(void)
     show_result(program);
 }
 
+/* PoCL keeps the arguments' names only if the options are NULL. */
+static void no_options(void)
+{
+    for (int i = 0; i < 2 * BUILDS; i++) {
+        cl_program program = from_source("#define VALUE 1\n" GIVE);
+        SHOW(clBuildProgram(program, 0, NULL, i < 3 ? "" : NULL, NULL, NULL));
+        SHOW_TEXT(clGetKernelArgInfo, opencl_kernel(program, "give"), 0, CL_KERNEL_ARG_NAME);
+    }
+}
+
 /* The header changes before the last build. The argument is the source's first line. */
 static void header(void)
 {
@@ -271,7 +281,7 @@ int main(int count, char **arguments)
         void (*run)(void);
     } cases[] = {CASE(questions),   CASE(header),          CASE(rebuilds),      CASE(out_of_memory),
                  CASE(held_memory), CASE(destructor),      CASE(no_size_twice), CASE(reuse_after),
-                 CASE(goes_away),   CASE(goes_away_often), CASE(forks)};
+                 CASE(goes_away),   CASE(goes_away_often), CASE(forks),         CASE(no_options)};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(arguments[1], cases[i].name) == 0) {
             argument = arguments[2];

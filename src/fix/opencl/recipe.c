@@ -124,15 +124,15 @@ static uint64_t hash_on(uint64_t hash, const void *bytes, size_t size)
 bool recipe_read(struct recipe *recipe, cl_program program, cl_uint count,
                  const cl_device_id *devices, const char *options)
 {
-    *recipe = (struct recipe){.options = strdup(options ? options : "")};
-    if (!recipe->options || !has_only_known_options(recipe->options) ||
+    *recipe = (struct recipe){.options = options ? strdup(options) : NULL};
+    if ((options && (!recipe->options || !has_only_known_options(options))) ||
         !read_devices(recipe, program, count, devices) || !read_source(recipe, program)) {
         recipe_free(recipe);
         return false;
     }
     uint64_t hash = hash_on(0, recipe->devices, sizeof recipe->devices);
     hash = hash_on(hash, recipe->source, recipe->source_size);
-    recipe->hash = hash_on(hash, recipe->options, strlen(recipe->options)) | 1;
+    recipe->hash = hash_on(hash, options, options ? strlen(options) + 1 : 0) | 1;
     return true;
 }
 
@@ -145,5 +145,7 @@ void recipe_free(struct recipe *recipe)
 bool recipes_are_equal(const struct recipe *left, const struct recipe *right)
 {
     return memcmp(left->devices, right->devices, sizeof left->devices) == 0 &&
-           strcmp(left->source, right->source) == 0 && strcmp(left->options, right->options) == 0;
+           strcmp(left->source, right->source) == 0 &&
+           (left->options && right->options ? strcmp(left->options, right->options) == 0
+                                            : left->options == right->options);
 }

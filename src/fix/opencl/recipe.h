@@ -12,7 +12,7 @@ struct recipe {
     cl_uint device_count;
     char *source;
     size_t source_size;
-    char *options;
+    char *options; /* may be NULL, which a driver need not treat as "" */
     uint64_t hash; /* never 0 */
 };
 
