@@ -1,3 +1,10 @@
 if(UNSTALL_COMMAND)
   unstall_add_python_tests()
 endif()
+if(TARGET example_opencl)
+  add_library(pip_spin MODULE subjects/spin.c)
+  target_link_libraries(pip_spin PRIVATE example_opencl)
+  unstall_warn(pip_spin)
+  set_target_properties(pip_spin PROPERTIES OUTPUT_NAME spin
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endif()

@@ -97,6 +97,11 @@ def test_a_call_that_outlasts_its_block_stays_out_of_the_next(tmp_path):
     assert [call["api"] for call in second] == ["clSetUserEventStatus"]
 
 
+def test_a_spin_at_a_blocks_end_stays_out_of_the_next(tmp_path):
+    on_pocl(tmp_path, OPENCL, "spins", built("tests/pip/libspin.so"))
+    assert report(tmp_path / "second")["call_count"] == 1
+
+
 def test_a_forked_child_does_not_end_the_block(tmp_path):
     on_pocl(tmp_path, OPENCL, "fork")
     assert [api for api, _ in calls_by_mark(tmp_path / "first", OPENCL)] == ["clFinish"]

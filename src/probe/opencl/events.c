@@ -15,10 +15,11 @@ static const int64_t SPIN_GAP = 2 * MICROSECOND;
 static const int64_t SPIN_STRETCH = 200 * MICROSECOND;
 
 /* This thread's run of queries that found one event unfinished. */
-static _Thread_local struct {
+static _Thread_local struct polls {
     cl_event event;
     int64_t last_end;
     unsigned count;
+    uint32_t block;             /* as it was before the last query began */
     struct record_call stretch; /* not written yet, if it has a start */
 } polls;
 
@@ -131,10 +132,10 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
 
 static void write_stretch(void)
 {
-    if (!polls.stretch.start)
-        return;
-    events_record_waits(&polls.stretch, 1, &polls.event);
-    WRITE_RECORD(RECORD_CALL, polls.stretch);
+    if (polls.stretch.start && polls.block == driver_block) {
+        events_record_waits(&polls.stretch, 1, &polls.event);
+        WRITE_RECORD(RECORD_CALL, polls.stretch);
+    }
     polls.stretch.start = 0;
 }
 
@@ -158,6 +159,9 @@ static bool join_stretch(const struct record_call *call, cl_event event)
 
 static cl_int query_status(cl_event event, size_t size, cl_int *state, size_t *size_out)
 {
+    uint32_t block = driver_block;
+    if (polls.block != block)
+        polls = (struct polls){.block = block};
     struct record_call *call = call_begin(FUNCTION_clGetEventInfo);
     cl_int status =
         driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, size, state, size_out);

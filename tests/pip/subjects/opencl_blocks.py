@@ -1,5 +1,6 @@
 """opencl_blocks.py SCENARIO: records blocks of a PyOpenCL program into the current folder."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -103,6 +104,15 @@ def stuck_thread():
     with unstall.record("second"):
         event.set_status(cl.command_execution_status.COMPLETE)
         thread.join()
+
+
+def spins():
+    """The first block ends amid a stretch of queries. Only C makes them closely enough."""
+    event = cl.UserEvent(context)
+    spin = ctypes.CDLL(sys.argv[2]).spin
+    for name, count in ("first", 1000), ("second", 1):
+        with unstall.record(name):
+            spin(ctypes.c_void_p(event.int_ptr), count)
 
 
 def fork():
