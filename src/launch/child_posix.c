@@ -20,7 +20,9 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
-static const int PASSED_ON[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+/* Faults and job control must act on the launcher itself. It holds back all other signals. */
+static const int NOT_HELD[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP,
+                               SIGSYS,  SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
 
 /* The members of a group get its signal one after another, and `timeout` sends to the launcher
  * first and to the group just after. */
@@ -31,15 +33,24 @@ static const struct timespec NO_WAIT = {0, 0};
 void child_prepare(struct child *child)
 {
     *child = (struct child){.witness_socket = -1};
-    sigemptyset(&child->held);
-    for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++)
-        sigaddset(&child->held, PASSED_ON[i]);
-    sigaddset(&child->held, SIGCHLD);
-    sigaddset(&child->held, SIGPIPE);
-    sigaddset(&child->held, SIGXFSZ);
+    sigfillset(&child->held);
+    for (size_t i = 0; i < COUNT_OF(NOT_HELD); i++)
+        sigdelset(&child->held, NOT_HELD[i]);
     sigprocmask(SIG_BLOCK, &child->held, &child->original_mask);
     /* If this was inherited as ignored, the exit status would be thrown away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->original_child_action);
+}
+
+/* Real-time signals queue, so several of one number may be pending. */
+static bool take_all(int number, const struct timespec *patience)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, number);
+    bool has_come = sigtimedwait(&wanted, NULL, patience) == number;
+    while (has_come && sigtimedwait(&wanted, NULL, &NO_WAIT) == number)
+        ;
+    return has_come;
 }
 
 /* Nothing in a signal says whether it went to the whole process group, and so to the program too.
@@ -52,10 +63,7 @@ static _Noreturn void be_witness(int socket)
     }
     unsigned char number;
     while (read(socket, &number, 1) == 1) {
-        sigset_t wanted;
-        sigemptyset(&wanted);
-        sigaddset(&wanted, number);
-        bool seen = sigtimedwait(&wanted, NULL, &GROUP_PATIENCE) == number;
+        bool seen = take_all(number, &GROUP_PATIENCE);
         if (write(socket, &seen, 1) != 1)
             break;
     }
@@ -86,13 +94,9 @@ static bool went_to_group(const struct child *child, int number)
 static void pass_on(const struct child *child, int number)
 {
     bool to_group = went_to_group(child, number);
-    if (to_group) {
-        /* The group's copy may be a second one, still pending here. */
-        sigset_t same;
-        sigemptyset(&same);
-        sigaddset(&same, number);
-        sigtimedwait(&same, NULL, &NO_WAIT);
-    }
+    /* The group's copy may be a second one, still pending here. */
+    if (to_group)
+        take_all(number, &NO_WAIT);
     if (!to_group || getpgid(child->pid) != getpgrp())
         kill(child->pid, number);
 }
@@ -142,18 +146,24 @@ int child_say_not_started(const char *program, int failure)
     return W_EXITCODE(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE, 0);
 }
 
-bool child_wait(struct child *child, int64_t timeout_ns, int *wait_status)
+int child_pause(struct child *child, int64_t timeout_ns)
 {
     struct timespec timeout = {timeout_ns / SECOND, timeout_ns % SECOND};
     int number = sigtimedwait(&child->held, NULL, &timeout);
-    bool has_ended = waitpid(child->pid, wait_status, WNOHANG) == child->pid;
-    for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++) {
-        if (number != PASSED_ON[i])
-            continue;
+    /* These come of the launcher's own doings. */
+    if (number < 0 || number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
+        return 0;
+    if (number != SIGWINCH && number != SIGURG)
         child->last_signal = number;
-        if (!has_ended)
-            pass_on(child, number);
-    }
+    return number;
+}
+
+bool child_wait(struct child *child, int64_t timeout_ns, int *wait_status)
+{
+    int number = child_pause(child, timeout_ns);
+    bool has_ended = waitpid(child->pid, wait_status, WNOHANG) == child->pid;
+    if (number && !has_ended)
+        pass_on(child, number);
     return has_ended;
 }
 

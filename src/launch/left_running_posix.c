@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "format/folder.h"
+#include "launch/child.h"
 
 static FILE *open_in(const char *folder, const char *name)
 {
@@ -30,10 +31,8 @@ static bool was_started_with(const char *process_folder, const char *wanted)
     return found;
 }
 
-long find_left_running(const struct output *output)
+long child_find_started_with(const char *variable)
 {
-    char variable[PATH_MAX + sizeof VARIABLE_LAUNCH + 1];
-    snprintf(variable, sizeof variable, VARIABLE_LAUNCH "=%s", output->launch_path);
     path_list folders = folder_list("/proc", "");
     long pid = 0;
     for (uint32_t i = 0; i < folders.count && !pid; i++) {
@@ -43,4 +42,11 @@ long find_left_running(const struct output *output)
     }
     path_list_free(&folders);
     return pid;
+}
+
+long find_left_running(const struct output *output)
+{
+    char variable[PATH_MAX + sizeof VARIABLE_LAUNCH + 1];
+    snprintf(variable, sizeof variable, VARIABLE_LAUNCH "=%s", output->launch_path);
+    return child_find_started_with(variable);
 }

@@ -17,10 +17,10 @@ NOBODY = 65534
 
 COUNTS_SIGNALS = """
 import signal, sys
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
 print(flush=True)
-signal.sigwait([signal.SIGINT, signal.SIGTERM])
-sys.exit(2 if signal.sigtimedwait([signal.SIGINT, signal.SIGTERM], 0.5) else 1)
+wanted = [int(sys.argv[1])]
+sys.exit(sum(bool(signal.sigtimedwait(wanted, patience)) for patience in (30, 0.5)))
 """
 
 
@@ -46,9 +46,11 @@ def test_death_by_a_signal_is_passed_up_as_that(tmp_path):
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGABRT, signal.SIGWINCH, signal.SIGRTMIN]
+)
 def test_a_signal_to_the_launcher_or_its_group_arrives_once(tmp_path, send, number):
-    command = [UNSTALL, "record", sys.executable, "-c", COUNTS_SIGNALS]
+    command = [UNSTALL, "record", sys.executable, "-c", COUNTS_SIGNALS, str(int(number))]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, cwd=tmp_path, start_new_session=True
     ) as process:
