@@ -16,7 +16,7 @@
 #include "launch/interposer.h"
 #include "launch/message.h"
 
-static bool wants(const struct cure_choice *choice, enum cure_api api)
+bool cured_wants(const struct cure_choice *choice, enum cure_api api)
 {
     for (enum cure cure = 0; cure < CURE_COUNT; cure++) {
         if (choice->is_on[cure] && CURES[cure].api == api)
@@ -62,11 +62,11 @@ void cured_prepare(const struct cure_choice *choice, const char *program, pid_t 
     }
     name_cures(choice);
     snprintf(path, sizeof path, "%s/" CUDA_CURES_FILE, folder);
-    if (wants(choice, CURE_FOR_CUDA) && interposer_prepare_cures(path, program) &&
+    if (cured_wants(choice, CURE_FOR_CUDA) && interposer_prepare_cures(path, program) &&
         choice->is_on[CURE_WARM_START])
         prepare_warm_start(parent);
     snprintf(path, sizeof path, "%s/" OPENCL_CURES_FILE, folder);
-    if (wants(choice, CURE_FOR_OPENCL) && access(path, R_OK) == 0)
+    if (cured_wants(choice, CURE_FOR_OPENCL) && access(path, R_OK) == 0)
         launch_prepare_opencl(folder, program);
 }
 
@@ -102,9 +102,9 @@ void ledger_file_remove(struct ledger_file *file)
     free(file->path);
 }
 
-static void say_closing_lines(const struct ledger *ledger)
+static void say_closing_lines(const struct ledger *ledger, const struct cure_choice *choice)
 {
-    struct cured_lines lines = cured_lines(ledger, 1);
+    struct cured_lines lines = cured_lines(ledger, choice, 1);
     for (unsigned i = 0; i < lines.count; i++)
         message("%s", lines.texts[i]);
 }
@@ -120,7 +120,7 @@ int cured_run(const struct cure_choice *choice, char *const *arguments)
         message("can't write in %s, so what the cures do is not counted. Set TMPDIR.",
                 environment_scratch_folder());
     if (child_run_to_end(&child, arguments, &wait_status) && file.ledger)
-        say_closing_lines(file.ledger);
+        say_closing_lines(file.ledger, choice);
     ledger_file_remove(&file);
     child_release(&child);
     return wait_status;

@@ -16,6 +16,9 @@ struct ledger_file {
     char *path;
 };
 
+/* Whether any of the chosen cures is for this API. */
+bool cured_wants(const struct cure_choice *choice, enum cure_api api);
+
 /* Changes this process's environment, for a program that will be a child of `parent`. After a
  * message, it leaves out what can't get in. */
 void cured_prepare(const struct cure_choice *choice, const char *program, pid_t parent);

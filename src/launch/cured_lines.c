@@ -46,7 +46,24 @@ bool cured_anything(const struct ledger *ledger)
     return false;
 }
 
-struct cured_lines cured_lines(const struct ledger *ledger, unsigned runs)
+static const char *why_nothing_was_cured(const struct ledger *ledger,
+                                         const struct cure_choice *choice)
+{
+    if (ledger->notes[NOTE_SAW_A_DRIVER])
+        return "No cure found anything to improve. `unstall run` shows where the time goes.";
+    bool for_cuda = cured_wants(choice, CURE_FOR_CUDA);
+    bool for_opencl = cured_wants(choice, CURE_FOR_OPENCL);
+    if (for_cuda && for_opencl)
+        return "The cures saw no CUDA or OpenCL call. Check that the program finds a GPU, and "
+               "that nothing on the way clears its environment.";
+    if (for_cuda)
+        return "The chosen cures are all for CUDA, and they saw no CUDA call.";
+    return for_opencl ? "The chosen cures are all for OpenCL, and they saw no OpenCL call."
+                      : "No cure was chosen.";
+}
+
+struct cured_lines cured_lines(const struct ledger *ledger, const struct cure_choice *choice,
+                               unsigned runs)
 {
     struct cured_lines lines = {.count = 0};
     for (enum cure cure = 0; cure < CURE_COUNT; cure++) {
@@ -62,12 +79,7 @@ struct cured_lines cured_lines(const struct ledger *ledger, unsigned runs)
             is_explained = true;
         }
     }
-    if (is_explained)
-        return lines;
-    ADD_LINE(&lines, "%s",
-             ledger->notes[NOTE_SAW_A_DRIVER]
-                 ? "No cure found anything to improve. `unstall run` shows where the time goes."
-                 : "The cures saw no CUDA or OpenCL call. Check that the program finds a GPU, and "
-                   "that nothing on the way clears its environment.");
+    if (!is_explained)
+        ADD_LINE(&lines, "%s", why_nothing_was_cured(ledger, choice));
     return lines;
 }

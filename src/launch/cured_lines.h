@@ -1,7 +1,7 @@
 /* What the cures did, in words. */
 #pragma once
 
-#include "fix/ledger.h"
+#include "launch/cured.h"
 
 struct cured_lines {
     char texts[CURE_COUNT + NOTE_COUNT][256];
@@ -11,4 +11,5 @@ struct cured_lines {
 bool cured_anything(const struct ledger *ledger);
 
 /* For one run, on average. There is always a line. */
-struct cured_lines cured_lines(const struct ledger *ledger, unsigned runs);
+struct cured_lines cured_lines(const struct ledger *ledger, const struct cure_choice *choice,
+                               unsigned runs);

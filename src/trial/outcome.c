@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/strings.h"
+#include "trial/await.h"
 
 enum {
     HEAD_LIMIT = 1 << 20
@@ -45,22 +46,22 @@ struct outcome outcome_of_status(int wait_status)
 }
 
 /* Blocks are whole but for the last, so that equal bytes have equal hashes. */
-static ssize_t read_block(int descriptor, char *block, uint64_t offset)
+static ssize_t read_block(int descriptor, int stop, char *block)
 {
     size_t size = 0;
     ssize_t more = 1;
-    while (size < HEAD_LIMIT &&
-           (more = pread(descriptor, block + size, HEAD_LIMIT - size, (off_t)(offset + size))) > 0)
+    while (size < HEAD_LIMIT && await_unless_stopped(descriptor, POLLIN, stop) &&
+           (more = read(descriptor, block + size, HEAD_LIMIT - size)) > 0)
         size += (size_t)more;
     return more < 0 ? -1 : (ssize_t)size;
 }
 
-bool outcome_of_descriptor(int descriptor, struct outcome *outcome)
+bool outcome_of_descriptor(int descriptor, int stop, struct outcome *outcome)
 {
     char *block = memory_zeroed(HEAD_LIMIT, 1);
     *outcome = (struct outcome){0};
     ssize_t size;
-    while ((size = read_block(descriptor, block, outcome->size)) > 0)
+    while ((size = read_block(descriptor, stop, block)) > 0)
         add_block(outcome, block, (size_t)size);
     free(block);
     return size == 0;
@@ -94,7 +95,7 @@ bool outcome_of_file(const char *path, const struct stat *stamp, struct outcome 
     if (status.st_ino == stamp->st_ino && changed_at(&status) == changed_at(stamp))
         return true;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool is_read = (descriptor >= 0 && outcome_of_descriptor(descriptor, outcome)) ||
+    bool is_read = (descriptor >= 0 && outcome_of_descriptor(descriptor, -1, outcome)) ||
                    error_set(error, "--same %s: %s", path, strerror(errno));
     if (descriptor >= 0)
         close(descriptor);

@@ -17,7 +17,9 @@ struct outcome {
 typedef ARRAY(struct outcome) outcome_list;
 
 struct outcome outcome_of_status(int wait_status);
-bool outcome_of_descriptor(int descriptor, struct outcome *outcome);
+
+/* Reads to the end, or until `stop` is readable. That may be -1. */
+bool outcome_of_descriptor(int descriptor, int stop, struct outcome *outcome);
 
 /* Notes the file's state before a run, so that what an earlier run left is not taken for this
  * one's. It waits until a new write would get a new time. */

@@ -38,7 +38,7 @@ static void write_choice(FILE *file, const struct cure_choice *choice)
 /* NULL unless the trial speaks for the cures. The caller frees it. */
 static char *command_to_use(const struct trial *trial)
 {
-    if (trial->results != RESULTS_SAME || !is_faster(trial))
+    if (trial->results != RESULTS_SAME || trial->first_status || !is_faster(trial))
         return NULL;
     char *text;
     size_t size;
@@ -75,7 +75,7 @@ static void print_times(struct terminal *terminal, const struct trial *trial)
         terminal_line(terminal, 0, 0, STYLE_PLAIN, "No saving stands out from the noise.");
     if (!timing->is_sure)
         terminal_line(terminal, 0, 0, STYLE_PLAIN, "With so few runs, the times may be chance.");
-    struct cured_lines lines = cured_lines(&trial->ledger, runs);
+    struct cured_lines lines = cured_lines(&trial->ledger, &trial->options->choice, runs);
     for (unsigned i = 0; i < lines.count; i++)
         terminal_line(terminal, 2, 2, STYLE_PLAIN, "%s", lines.texts[i]);
 }

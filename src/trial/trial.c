@@ -1,7 +1,6 @@
 /* The runs of a trial, in their order. */
 #include "trial/trial.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +9,8 @@
 #include "launch/child.h"
 #include "launch/environment.h"
 #include "trial/streams.h"
+
+#define VARIABLE_TRIAL "UNSTALL_TRIAL"
 
 enum {
     BAR_WIDTH = 24,
@@ -20,12 +21,17 @@ enum {
 
 static const int64_t BAR_EVERY = 200 * MILLISECOND;
 
+/* For the processes that a run leaves behind. One may be a server that never ends. */
+static const int64_t PATIENCE = 5 * SECOND;
+static const int64_t LOOK_EVERY = 5 * MILLISECOND;
+
 struct runner {
     struct trial *trial;
     struct child child;
     struct streams streams;
     struct ledger_file ledger;
     char **environments[SIDE_COUNT];
+    char mark[32];       /* the variable that tells the processes of this trial from others */
     struct stat *stamps; /* for each named file */
     unsigned done;
     unsigned planned;
@@ -67,8 +73,7 @@ static bool collect(struct runner *runner, enum side side, int wait_status, stru
         if (i == ASPECT_STATUS)
             outcome = outcome_of_status(wait_status);
         else if (i < ASPECT_FILES)
-            is_read = outcome_of_descriptor(runner->streams.of_run[i], &outcome) ||
-                      error_set(error, "can't read the program's output: %s", strerror(errno));
+            outcome = streams_take_output(&runner->streams, (int)i);
         else
             is_read = outcome_of_file(aspect->name, &runner->stamps[i], &outcome, error);
         ARRAY_PUSH(&aspect->outcomes[side], outcome);
@@ -84,32 +89,58 @@ static bool collect(struct runner *runner, enum side side, int wait_status, stru
     return true;
 }
 
+/* Until they have ended, they may write results, or disturb the next run. */
+static bool await_descendants(struct runner *runner, struct error *error)
+{
+    int64_t deadline = clock_now() + PATIENCE;
+    while (!streams_have_ended(&runner->streams) || child_find_started_with(runner->mark)) {
+        child_pause(&runner->child, LOOK_EVERY);
+        if (runner->child.last_signal)
+            return false;
+        if (clock_now() < deadline)
+            continue;
+        long pid = child_find_started_with(runner->mark);
+        char which[32] = "";
+        if (pid)
+            snprintf(which, sizeof which, " (pid %ld)", pid);
+        return error_set(error,
+                         "%s left a process running%s, so its results can't be compared. Have it "
+                         "wait for that process, or start that one before the trial.",
+                         runner->trial->options->arguments[0], which);
+    }
+    return true;
+}
+
+static bool run_program(struct runner *runner, enum side side, int64_t *ns, int *wait_status,
+                        struct error *error)
+{
+    char *const *arguments = runner->trial->options->arguments;
+    char **own = environ;
+    environ = runner->environments[side];
+    int64_t start = clock_now();
+    int failure = child_start(&runner->child, arguments);
+    environ = own;
+    if (failure)
+        return error_set(error, "can't run %s: %s", arguments[0], strerror(failure));
+    streams_hand_over(&runner->streams);
+    do
+        draw_bar(runner, side, start);
+    while (!child_wait(&runner->child, BAR_EVERY, wait_status));
+    *ns = clock_now() - start;
+    return !runner->child.last_signal && await_descendants(runner, error);
+}
+
 static bool run_once(struct runner *runner, enum side side, int64_t *ns, struct error *error)
 {
     struct trial *trial = runner->trial;
     for (uint32_t i = ASPECT_FILES; i < trial->aspects.count; i++)
         runner->stamps[i] = outcome_stamp(trial->aspects.items[i].name);
-    if (!streams_begin(&runner->streams, error))
-        return false;
-    char **own = environ;
-    environ = runner->environments[side];
-    int64_t start = clock_now();
-    int failure = child_start(&runner->child, trial->options->arguments);
-    environ = own;
     int wait_status = 0;
-    while (!failure) {
-        draw_bar(runner, side, start);
-        if (child_wait(&runner->child, BAR_EVERY, &wait_status))
-            break;
-    }
-    *ns = clock_now() - start;
+    bool has_run = streams_begin(&runner->streams, error) &&
+                   run_program(runner, side, ns, &wait_status, error);
     trial->signal = runner->child.last_signal;
-    if (!streams_end(&runner->streams, error) || trial->signal)
-        return false;
-    if (failure)
-        return error_set(error, "can't run %s: %s", trial->options->arguments[0],
-                         strerror(failure));
-    return collect(runner, side, wait_status, error);
+    return streams_end(&runner->streams, error) && has_run &&
+           collect(runner, side, wait_status, error);
 }
 
 static void judge(struct trial *trial)
@@ -149,6 +180,10 @@ static bool prepare_environments(struct runner *runner, struct error *error)
 {
     struct trial *trial = runner->trial;
     unsetenv(VARIABLE_CURES);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", (int)getpid());
+    snprintf(runner->mark, sizeof runner->mark, VARIABLE_TRIAL "=%s", pid);
+    setenv(VARIABLE_TRIAL, pid, 1);
     runner->environments[SIDE_PLAIN] = copy_environment();
     cured_prepare(&trial->options->choice, trial->options->arguments[0], getpid());
     runner->ledger = ledger_file_create();

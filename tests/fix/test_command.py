@@ -121,6 +121,9 @@ def test_runs_are_interleaved(tmp_path):
         (f"{CURED}; echo $?", 1, {"standard output": "changed"}),
         (f"{CURED}; echo $? >&2", 1, {"standard error": "changed"}),
         (f"head -c 3000000 /dev/zero; {CURED}; echo $?", 1, {"standard output": "changed"}),
+        (f"{CURED}; echo $?; echo end >/dev/stdout", 1, {"standard output": "changed"}),
+        (f"{CURED}; echo $? >&2; echo end >/dev/stderr", 1, {"standard error": "changed"}),
+        (f'{CURED}; env -i sh -c "sleep 0.1; echo $?" &', 1, {"standard output": "changed"}),
         (COUNT + "echo $((n == 3))", 1, {"standard output": "changed"}),
         (COUNT + "echo sum 5 in $n ms", 3, {"standard output": "varies"}),
         (COUNT + f"{CURED}; echo sum $? in $n ms", 1, {"standard output": "changed"}),
@@ -142,12 +145,37 @@ def test_what_varies_anyway_is_told_from_what_the_cures_changed(
         (f"{CURED}; echo $? >file", 1),
         (f"{CURED} || echo 1 >file", 1),
         ("echo 1 >>file", 3),
+        (f"echo >file; (sleep 0.1; {CURED}; echo $? >file) >/dev/null 2>&1 &", 1),
     ],
 )
 def test_named_files_are_compared(tmp_path, script, status):
     assert set(judged(tmp_path, script, "--same", "file", status=status)) == (
         {"file"} if status else set()
     )
+
+
+def test_a_process_that_is_left_running_is_named_and_nothing_is_vouched_for(tmp_path):
+    result = trial(tmp_path, "sleep 100 & echo $! >>left", status=2)
+    (pid,) = (tmp_path / "left").read_text().split()
+    os.kill(int(pid), signal.SIGKILL)
+    assert f"left a process running (pid {pid})" in result.stderr and not result.stdout
+
+
+def test_resizing_the_terminal_does_not_end_a_trial(tmp_path):
+    assert judged(tmp_path, "kill -WINCH $PPID") == {}
+
+
+@pytest.mark.parametrize(
+    "options, line",
+    [
+        ("", "Check that the program finds a GPU"),
+        ("--only keep-memory", "all for CUDA"),
+        ("--only flush", "all for OpenCL"),
+        ("--except default", "No cure was chosen"),
+    ],
+)
+def test_the_closing_line_says_why_no_call_was_seen(options, line):
+    assert line in unstall("fix", *options.split(), "true").stderr
 
 
 def test_every_run_gets_the_same_input(tmp_path):

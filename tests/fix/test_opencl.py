@@ -49,6 +49,12 @@ def test_a_served_program_answers_as_a_built_one():
     assert helped(result, "compile-once") == 2
 
 
+def test_no_options_are_not_taken_for_empty_ones():
+    result = fixed(case("no_options"))
+    assert result.stdout == untraced(case("no_options"), opencl_env("pocl"))
+    assert helped(result, "compile-once")
+
+
 @pytest.mark.parametrize(
     "line", ['#include "value.h"', "# /* a */ inc\\\nlude <value.h>", '%:import "value.h"']
 )
@@ -125,3 +131,6 @@ def test_a_trial_that_shows_a_saving_gives_the_command():
     trial = json.loads(fixed(["--trial", "--runs", 1, "--json", *options], input="").stdout)
     expected = shlex.join(["unstall", "fix", *map(str, options)])
     assert trial["command"] == (expected if trial["saving_low_ns"] > 0 else None)
+    options[4] += "; exit 1"
+    trial = json.loads(fixed(["--trial", "--runs", 1, "--json", *options], input="").stdout)
+    assert trial["program_failed"] and trial["command"] is None
