@@ -55,14 +55,23 @@ uint32_t stretch_finding(const struct idle_speaker *speaker, const struct stretc
     return first == NONE ? NONE : speaker->entries.items[first].entry->finding;
 }
 
+/* Windows open and close anywhere in a run. Only the first has its start. */
+static const char *outside_words(const struct analysis *analysis, bool is_after)
+{
+    const struct whole_run *run = analysis->model->whole_run;
+    if (is_after)
+        return run ? "the last window's end" : "shut-down";
+    if (analysis->course->counted)
+        return "left out by the filter";
+    return run && run->dropped_windows ? "the first window's start" : "start-up";
+}
+
 struct slice stretch_words(struct idle_speaker *speaker, const struct stretch *stretch)
 {
     const struct analysis *analysis = speaker->analysis;
     struct span steady = analysis->course->steady.span;
     if (stretch->span.start < steady.start || stretch->span.start >= steady.end) {
-        const char *text = stretch->span.start >= steady.start ? "shut-down"
-                           : analysis->course->counted         ? "left out by the filter"
-                                                               : "start-up";
+        const char *text = outside_words(analysis, stretch->span.start >= steady.start);
         return (struct slice){.activity = stretch->activity,
                               .text = strings_intern(&speaker->words.strings, text),
                               .site = NONE};

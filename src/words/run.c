@@ -38,7 +38,8 @@ int64_t work_after_steps(const struct steady *steady)
     return after > span_ns(steady->span) / OTHER_WORK_ONE_IN ? after : 0;
 }
 
-/* Kernels that fill much of the time before the main loop are more than start-up. */
+/* Kernels that fill much of the time before the main loop are more than start-up. A late window
+ * has none. */
 static const char *opening_words(const struct author *author)
 {
     const struct findings *findings = author->findings;
@@ -46,6 +47,8 @@ static const char *opening_words(const struct author *author)
     int64_t kernels = device == NONE ? 0 : findings->devices[device].kernels.ns[PERIOD_NOT_STEADY];
     if (findings->course->counted)
         return "left out";
+    if (author->model->whole_run && author->model->whole_run->dropped_windows)
+        return "of earlier work";
     return kernels > findings->course->steady.span.start / OTHER_WORK_ONE_IN
                ? "of start-up and earlier work"
                : "of start-up";

@@ -124,6 +124,15 @@ def test_the_report_says_what_share_it_covers(flight):
     assert "clFinish, " in text_of("--all", folder).split("most time in all:")[1]
 
 
+def test_late_windows_have_no_start_up(tmp_path):
+    folder = tmp_path / "late"
+    options = ["--every", "1s", "--window", "100ms", "--keep", "10ms"]
+    with running(folder, options, subject("service", "control"), service(seconds=100)):
+        until(lambda: (kept := parts(folder)) and kept[0] > 1)
+        text = text_of(folder)
+    assert "windows cover" in text and "start-up" not in text
+
+
 def test_a_budget_needs_allow_incomplete(flight):
     folder, _ = flight
     assert "--always-on" in unstall("check", "--max", "compile=0", folder, status=2).stderr
