@@ -44,6 +44,7 @@ struct curer {
     struct table left_alone; /* (process, handle or address): memory that no cure keeps */
     struct table sizes;      /* (process, bytes): how many allocations have that size, less 1 */
     struct table gpus;       /* (process, 0): its one CUDA device, or SEVERAL */
+    struct table polling;    /* (process, 0): 0 if its latest OpenCL wait was a poll */
     uint32_t followed;       /* the first call that `left_alone` does not cover yet */
     uint64_t large_copy_bytes;
 };
@@ -126,6 +127,15 @@ static void note_memory(struct curer *curer)
     }
 }
 
+/* In OpenCL, a poll does not make a buffer safe to use again. */
+static void follow_waits(struct curer *curer, const struct call *call)
+{
+    bool polls = call->flags & (CALL_NOT_READY | CALL_POLLED);
+    if (call_api(curer->model, call)->traits & API_OPENCL &&
+        (polls || call_blocks(curer->model, call)))
+        *table_slot(&curer->polling, call_process(curer->model, call), 0) = polls ? 0 : NONE;
+}
+
 /* cudaFree also frees memory that no cure keeps, whose address a later block may get. So all
  * allocations up to a call are followed, those that the remedy leaves too. */
 static void follow_allocations(struct curer *curer, uint32_t last)
@@ -133,6 +143,7 @@ static void follow_allocations(struct curer *curer, uint32_t last)
     const struct model *model = curer->model;
     for (; curer->followed <= last; curer->followed++) {
         const struct call *call = &model->calls.items[curer->followed];
+        follow_waits(curer, call);
         if (!call->object || !is_cuda_allocation(model, call))
             continue;
         uint32_t process = call_process(model, call);
@@ -150,8 +161,9 @@ static void cure_reuse(struct curer *curer, uint32_t id)
     if (is_out_of_reach(curer, call))
         return;
     follow_allocations(curer, id);
-    bool is_kept = is_kept_by_cuda(name) || strcmp(name, "clCreateBuffer") == 0 ||
-                   strcmp(name, "clReleaseMemObject") == 0;
+    bool is_buffer = strcmp(name, "clCreateBuffer") == 0 || strcmp(name, "clReleaseMemObject") == 0;
+    bool is_kept = is_kept_by_cuda(name) ||
+                   (is_buffer && table_get(&curer->polling, call_process(model, call), 0) == NONE);
     if (is_kept && table_get(&curer->left_alone, call_process(model, call), call->object) == NONE)
         cut(curer, id, GETTING_MEMORY | CAUSE_BIT(CAUSE_CALL_COST), SURELY);
     else if (!(call_api(model, call)->traits & API_OPENCL) && call_is_wait(model, call))
@@ -226,5 +238,6 @@ struct remedy remedy_as_cured(const struct findings *findings, const struct reme
     table_free(&curer.left_alone);
     table_free(&curer.sizes);
     table_free(&curer.gpus);
+    table_free(&curer.polling);
     return curer.cured;
 }

@@ -127,6 +127,33 @@ static void no_options(void)
     }
 }
 
+/* rusticl forgets the options of a binary, and shuffles its kernels. */
+static void several_kernels(void)
+{
+    enum {
+        KERNELS = 4
+    };
+    for (int i = 0; i < 3 * BUILDS; i++) {
+        cl_program program = from_source("kernel void ab(global int *x) { *x = 1; }\n"
+                                         "kernel void a(global int *x) { *x = 2; }\n"
+                                         "kernel void abc(global int *x) { *x = 3; }\n"
+                                         "kernel void b(global int *x) { *x = VALUE; }\n");
+        SHOW(clBuildProgram(program, 0, NULL, "-DVALUE=4", NULL, NULL));
+        SHOW_TEXT(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+        SHOW_TEXT(clGetProgramBuildInfo, program, opencl.device, CL_PROGRAM_BUILD_OPTIONS);
+        cl_kernel kernels[KERNELS];
+        OPENCL_REQUIRE(clCreateKernelsInProgram(program, KERNELS, kernels, NULL));
+        for (int k = 0; k < KERNELS; k++) {
+            SHOW(result_of(kernels[k]));
+            clReleaseKernel(kernels[k]);
+        }
+        cl_int linked = CL_SUCCESS;
+        if (i == 2 * BUILDS - 1)
+            clLinkProgram(opencl.context, 0, NULL, "", 1, &program, NULL, NULL, &linked);
+        SHOW(linked);
+    }
+}
+
 /* The header changes before the last build. The argument is the source's first line. */
 static void header(void)
 {
@@ -196,8 +223,9 @@ static void destructor(void)
 
 static void no_size_twice(void)
 {
-    for (size_t i = 1; i <= 600; i++)
-        clReleaseMemObject(make(i));
+    bool is_large = argument;
+    for (size_t i = 1; i <= (is_large ? 20 : 600); i++)
+        clReleaseMemObject(make(is_large ? 256 * KIB + i : i));
 }
 
 /* The argument says what shows, or fails to show, that the buffer's command has ended. */
@@ -233,6 +261,23 @@ static bool has_ended(cl_event event)
     cl_int status;
     clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     return status == CL_COMPLETE;
+}
+
+/* The argument is "poll" or "finish". */
+static void buffer_each_step(void)
+{
+    const size_t bytes = 40 * KIB * KIB;
+    for (int step = 0; step < 20; step++) {
+        cl_mem buffer = make(bytes);
+        cl_event event;
+        OPENCL_REQUIRE(clEnqueueFillBuffer(queue, buffer, "four", 4, 0, bytes, 0, NULL, &event));
+        if (strcmp(argument, "finish") == 0)
+            clFinish(queue);
+        while (!has_ended(event))
+            sleep_a_millisecond();
+        clReleaseEvent(event);
+        clReleaseMemObject(buffer);
+    }
 }
 
 /* The argument is how many milliseconds the host may stay away. */
@@ -279,9 +324,11 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(questions),   CASE(header),          CASE(rebuilds),      CASE(out_of_memory),
-                 CASE(held_memory), CASE(destructor),      CASE(no_size_twice), CASE(reuse_after),
-                 CASE(goes_away),   CASE(goes_away_often), CASE(forks),         CASE(no_options)};
+    } cases[] = {CASE(questions),       CASE(header),          CASE(rebuilds),
+                 CASE(out_of_memory),   CASE(held_memory),     CASE(destructor),
+                 CASE(no_size_twice),   CASE(reuse_after),     CASE(goes_away),
+                 CASE(goes_away_often), CASE(forks),           CASE(no_options),
+                 CASE(several_kernels), CASE(buffer_each_step)};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(arguments[1], cases[i].name) == 0) {
             argument = arguments[2];

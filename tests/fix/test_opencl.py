@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import built, opencl_env, unstall
+from harness import built, opencl_env, report, unstall
 from opencl_support import untraced
 
 
@@ -49,6 +49,13 @@ def test_a_served_program_answers_as_a_built_one():
     assert helped(result, "compile-once") == 2
 
 
+@pytest.mark.parametrize("runtime", ["pocl", "rusticl"])
+def test_a_served_program_has_its_kernels_in_their_order(runtime):
+    result = fixed(case("several_kernels"), opencl_env(runtime))
+    assert result.stdout == untraced(case("several_kernels"), opencl_env(runtime))
+    assert helped(result, "compile-once")
+
+
 def test_no_options_are_not_taken_for_empty_ones():
     result = fixed(case("no_options"))
     assert result.stdout == untraced(case("no_options"), opencl_env("pocl"))
@@ -79,6 +86,17 @@ def test_a_destructor_runs_on_time():
 
 def test_reuse_stops_when_no_size_comes_twice():
     assert "reuse-buffers: switched itself off" in fixed(case("no_size_twice")).stderr
+    assert "switched itself off" in fixed(case("no_size_twice", "large"), small_device()).stderr
+
+
+@pytest.mark.parametrize("wait, acts", [("finish", True), ("poll", False)])
+def test_reuse_is_offered_only_where_it_acts(tmp_path, wait, acts):
+    assert bool(helped(fixed(case("buffer_each_step", wait)), "reuse-buffers")) == acts
+    unstall(
+        "record", "-o", tmp_path / "out", *case("buffer_each_step", wait), env=opencl_env("pocl")
+    )
+    remedies = {each["id"]: each for each in report(tmp_path / "out")["remedies"]}
+    assert remedies["reuse-memory"]["automatic"] == acts
 
 
 @pytest.mark.parametrize(

@@ -73,17 +73,30 @@ cl_program binary_load(struct binary *binary, cl_context context)
     return program;
 }
 
-static char *read_log(cl_program program, cl_device_id device, size_t *size)
+/* With no device, the query is about the program. */
+static cl_int ask(cl_program program, cl_device_id device, cl_uint which, size_t room, void *value,
+                  size_t *size)
 {
-    if (driver.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, size))
-        return NULL;
-    char *log = calloc(*size + 1, 1);
-    if (log && *size &&
-        driver.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, *size, log, NULL)) {
-        free(log);
-        return NULL;
+    return device ? driver.clGetProgramBuildInfo(program, device, which, room, value, size)
+                  : driver.clGetProgramInfo(program, which, room, value, size);
+}
+
+static struct kept_answer read_answer(cl_program program, cl_device_id device, cl_uint which)
+{
+    size_t size;
+    if (ask(program, device, which, 0, NULL, &size))
+        return (struct kept_answer){0};
+    char *text = calloc(size + 1, 1);
+    if (text && size && ask(program, device, which, size, text, NULL)) {
+        free(text);
+        return (struct kept_answer){0};
     }
-    return log;
+    return (struct kept_answer){text, size};
+}
+
+struct kept_answer kernel_names_of(cl_program program)
+{
+    return read_answer(program, NULL, CL_PROGRAM_KERNEL_NAMES);
 }
 
 static bool fetch(struct binary *binary, cl_program program)
@@ -92,12 +105,15 @@ static bool fetch(struct binary *binary, cl_program program)
     if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *binary->sizes,
                                 binary->sizes, NULL))
         return false;
-    size_t total = binary->recipe.source_size;
+    binary->kernel_names = kernel_names_of(program);
+    size_t total = binary->recipe.source_size + binary->kernel_names.size;
     for (cl_uint i = 0; i < count; i++) {
-        binary->logs[i] = read_log(program, binary->recipe.devices[i], &binary->log_sizes[i]);
-        total += binary->sizes[i] + binary->log_sizes[i];
-        if (!binary->logs[i] || !binary->sizes[i] || kept_bytes + total > BYTE_LIMIT ||
-            !(binary->bytes[i] = malloc(binary->sizes[i])))
+        cl_device_id device = binary->recipe.devices[i];
+        binary->logs[i] = read_answer(program, device, CL_PROGRAM_BUILD_LOG);
+        binary->options[i] = read_answer(program, device, CL_PROGRAM_BUILD_OPTIONS);
+        total += binary->sizes[i] + binary->logs[i].size + binary->options[i].size;
+        if (!binary->logs[i].text || !binary->options[i].text || !binary->sizes[i] ||
+            kept_bytes + total > BYTE_LIMIT || !(binary->bytes[i] = malloc(binary->sizes[i])))
             return false;
     }
     if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binary->bytes,
@@ -121,8 +137,10 @@ static struct binary *make_binary(const struct recipe *recipe, cl_program progra
         return binary;
     for (cl_uint i = 0; i < recipe->device_count; i++) {
         free(binary->bytes[i]);
-        free(binary->logs[i]);
+        free(binary->logs[i].text);
+        free(binary->options[i].text);
     }
+    free(binary->kernel_names.text);
     free(binary);
     return NULL;
 }

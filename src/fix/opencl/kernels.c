@@ -1,5 +1,6 @@
 /* Makes a stand-in's kernels look like those of the program that it stands in for. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "fix/opencl/programs.h"
 
@@ -37,14 +38,68 @@ static cl_kernel create(cl_program program, const char *name, cl_int *status)
     return kernel;
 }
 
-static cl_int create_all(cl_program program, cl_uint room, cl_kernel *made, cl_uint *count_out)
+/* The caller frees it. NULL after a failure. */
+static char *name_of(cl_kernel handle)
 {
+    size_t size;
+    if (driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+        return NULL;
+    char *name = calloc(size + 1, 1);
+    if (name && driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL)) {
+        free(name);
+        return NULL;
+    }
+    return name;
+}
+
+/* The place of a kernel's name in a list such as "a;b;c", or the number of names there. */
+static cl_uint place_in(const char *names, cl_kernel kernel)
+{
+    char *name = name_of(kernel);
+    cl_uint place = 0;
+    for (size_t length; *names; names += length + (names[length] == ';'), place++) {
+        length = strcspn(names, ";");
+        if (name && strncmp(names, name, length) == 0 && !name[length])
+            break;
+    }
+    free(name);
+    return place;
+}
+
+/* rusticl shuffles the kernels of a binary, and programs pick them by their place. */
+static void put_in_order(const struct program *program, cl_kernel *made, cl_uint count)
+{
+    const char *names = program->binary->kernel_names.text;
+    char *own = kernel_names_of(program->stand_in).text;
+    cl_uint swaps_left = names && own && strcmp(names, own) != 0 ? count : 0;
+    free(own);
+    for (cl_uint i = 0; swaps_left && i < count;) {
+        cl_kernel kernel = made[i];
+        cl_uint place = place_in(names, kernel);
+        if (place <= i || place >= count) {
+            i++;
+            continue;
+        }
+        made[i] = made[place];
+        made[place] = kernel;
+        swaps_left--;
+    }
+}
+
+static cl_int create_all(cl_program handle, cl_uint room, cl_kernel *made, cl_uint *count_out)
+{
+    struct program program = program_copy(handle);
     cl_uint count = 0;
     cl_uint *counted = count_out ? count_out : &count;
-    cl_int status =
-        driver.clCreateKernelsInProgram(program_in_effect(program), room, made, counted);
-    for (cl_uint i = 0; status == CL_SUCCESS && made && i < *counted && i < room; i++)
-        follow(made[i], program);
+    cl_int status = driver.clCreateKernelsInProgram(program.stand_in ? program.stand_in : handle,
+                                                    room, made, counted);
+    if (status != CL_SUCCESS || !made)
+        return status;
+    count = *counted < room ? *counted : room;
+    if (program.stand_in)
+        put_in_order(&program, made, count);
+    for (cl_uint i = 0; i < count; i++)
+        follow(made[i], handle);
     return status;
 }
 
@@ -123,15 +178,11 @@ static cl_program build_twin(const struct program *program)
 static cl_kernel kernel_from_source(cl_kernel handle)
 {
     struct program program = program_of(handle);
-    size_t size;
-    if (!program.stand_in ||
-        driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size))
+    char *name = program.stand_in ? name_of(handle) : NULL;
+    if (!name)
         return NULL;
     cl_program twin = program.twin ? program.twin : build_twin(&program);
-    char *name = calloc(size + 1, 1);
-    cl_kernel kernel = NULL;
-    if (twin && name && !driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL))
-        kernel = driver.clCreateKernel(twin, name, NULL);
+    cl_kernel kernel = twin ? driver.clCreateKernel(twin, name, NULL) : NULL;
     free(name);
     return kernel;
 }

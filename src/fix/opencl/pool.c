@@ -5,8 +5,9 @@
 
 enum {
     POOL_LIMIT = 128,
-    /* The cure stops if fewer than a quarter of so many released buffers were wanted again. */
-    RELEASES_TO_JUDGE = 4 * POOL_LIMIT,
+    /* The cure stops if enough buffers were released to fill the pool so many times, and fewer than
+     * a quarter were wanted again. */
+    FILLS_TO_JUDGE = 4,
 };
 
 static const int64_t KEPT_FOR = SECOND;
@@ -15,6 +16,7 @@ static struct buffer pool[POOL_LIMIT];
 static unsigned count;
 static uint64_t bytes;
 static unsigned releases;
+static uint64_t released_bytes;
 static unsigned reuses;
 
 static cl_mem remove_at(unsigned index)
@@ -27,10 +29,12 @@ static cl_mem remove_at(unsigned index)
 
 bool pool_put(const struct buffer *buffer)
 {
-    if (++releases == RELEASES_TO_JUDGE) {
+    released_bytes += buffer->size;
+    if (++releases == FILLS_TO_JUDGE * POOL_LIMIT ||
+        released_bytes >= FILLS_TO_JUDGE * buffer->room) {
         if (reuses < releases / 4)
             stop_for_not_paying(CURE_REUSE_BUFFERS);
-        releases = reuses = 0;
+        released_bytes = releases = reuses = 0;
     }
     if (count == POOL_LIMIT || bytes + buffer->size > buffer->room)
         return false;

@@ -11,8 +11,7 @@ struct program *program_find(cl_program handle)
     return map_find(&programs, handle);
 }
 
-/* Its handle is NULL if it is not followed. */
-static struct program copy_of(cl_program handle)
+struct program program_copy(cl_program handle)
 {
     os_lock_take(&lock);
     const struct program *program = program_find(handle);
@@ -23,7 +22,7 @@ static struct program copy_of(cl_program handle)
 
 cl_program program_in_effect(cl_program handle)
 {
-    cl_program stand_in = copy_of(handle).stand_in;
+    cl_program stand_in = program_copy(handle).stand_in;
     return stand_in ? stand_in : handle;
 }
 
@@ -134,7 +133,7 @@ static void leave_alone(cl_program handle)
 static cl_int build(cl_program handle, cl_uint count, const cl_device_id *devices,
                     const char *options, program_callback callback, void *data)
 {
-    struct program program = copy_of(handle);
+    struct program program = program_copy(handle);
     /* The driver refuses to build a program that has kernels, and gives its own error. */
     if (program.kernels)
         return driver.clBuildProgram(program_in_effect(handle), count, devices, options, callback,
@@ -163,7 +162,7 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
                       const char *options, cl_uint header_count, const cl_program *headers,
                       const char **names, program_callback callback, void *data)
 {
-    struct program program = copy_of(handle);
+    struct program program = program_copy(handle);
     if (program.stand_in && program.kernels)
         return CL_INVALID_OPERATION;
     make_real(&program);
@@ -172,9 +171,27 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
                                    callback, data);
 }
 
+/* Some drivers link a program that is fully built. */
+static cl_program link_programs(cl_context context, cl_uint count, const cl_device_id *devices,
+                                const char *options, cl_uint input_count, const cl_program *inputs,
+                                program_callback callback, void *data, cl_int *status)
+{
+    for (cl_uint i = 0; inputs && i < input_count; i++) {
+        struct program input = program_copy(inputs[i]);
+        make_real(&input);
+    }
+    return driver.clLinkProgram(context, count, devices, options, input_count, inputs, callback,
+                                data, status);
+}
+
 static cl_int get_info(cl_program handle, cl_program_info which, size_t room, void *value,
                        size_t *size_out)
 {
+    const struct binary *binary =
+        which == CL_PROGRAM_KERNEL_NAMES ? program_copy(handle).binary : NULL;
+    /* OpenCL 1.1 has no such query. */
+    if (binary && binary->kernel_names.text)
+        return answer(binary->kernel_names.text, binary->kernel_names.size, room, value, size_out);
     bool is_own =
         which == CL_PROGRAM_REFERENCE_COUNT || which == CL_PROGRAM_SOURCE || which == CL_PROGRAM_IL;
     return driver.clGetProgramInfo(is_own ? handle : program_in_effect(handle), which, room, value,
@@ -195,11 +212,14 @@ cl_int answer(const void *bytes, size_t size, size_t room, void *value, size_t *
 static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info which,
                              size_t room, void *value, size_t *size_out)
 {
-    struct program program = copy_of(handle);
-    const struct binary *binary = which == CL_PROGRAM_BUILD_LOG ? program.binary : NULL;
+    struct program program = program_copy(handle);
+    bool is_log = which == CL_PROGRAM_BUILD_LOG;
+    const struct binary *binary =
+        is_log || which == CL_PROGRAM_BUILD_OPTIONS ? program.binary : NULL;
     for (cl_uint i = 0; binary && i < binary->recipe.device_count; i++) {
+        struct kept_answer kept = is_log ? binary->logs[i] : binary->options[i];
         if (binary->recipe.devices[i] == device)
-            return answer(binary->logs[i], binary->log_sizes[i], room, value, size_out);
+            return answer(kept.text, kept.size, room, value, size_out);
     }
     return driver.clGetProgramBuildInfo(program.stand_in ? program.stand_in : handle, device, which,
                                         room, value, size_out);
@@ -212,6 +232,7 @@ void programs_hook(cl_icd_dispatch *table)
     table->clReleaseProgram = release;
     table->clBuildProgram = build;
     table->clCompileProgram = compile;
+    table->clLinkProgram = link_programs;
     table->clGetProgramInfo = get_info;
     table->clGetProgramBuildInfo = get_build_info;
 }

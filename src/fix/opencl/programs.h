@@ -17,6 +17,9 @@ struct program {
 /* With the lock held. NULL if it is not followed. */
 struct program *program_find(cl_program handle);
 
+/* Its handle is NULL if it is not followed. */
+struct program program_copy(cl_program handle);
+
 /* The program that holds the code for `handle`. */
 cl_program program_in_effect(cl_program handle);
 
