@@ -19,7 +19,7 @@ struct child {
     pid_t witness;
     int witness_socket;
     const int *streams; /* the program's standard three, or NULL for this process's own */
-    int last_signal;    /* that was meant for the program and ends one by default, or 0 */
+    int last_signal;    /* that would have ended this process, or 0 */
     sigset_t held;
     sigset_t original_mask;
     struct sigaction original_child_action;
@@ -45,11 +45,8 @@ bool child_run_to_end(struct child *child, char *const *arguments, int *wait_sta
 /* Passes signals on for up to `timeout_ns`. True, with the status, once the program has ended. */
 bool child_wait(struct child *child, int64_t timeout_ns, int *wait_status);
 
-/* Waits up to `timeout_ns`, and gives a signal that came for the program, or 0. Not on Windows. */
-int child_pause(struct child *child, int64_t timeout_ns);
-
-/* A running process that was started with this "NAME=value", or 0. Not on Windows. */
-long child_find_started_with(const char *variable);
+/* Once the program has ended: sets `last_signal` if one has come. Not on Windows. */
+void child_check_signals(struct child *child);
 
 /* Puts the status into the recording. On Windows, a wait status is the exit code. */
 void child_note_status(struct launch_file *launch, int wait_status);

@@ -91,8 +91,13 @@ static bool went_to_group(const struct child *child, int number)
            read(child->witness_socket, &seen, 1) == 1 && seen;
 }
 
-static void pass_on(const struct child *child, int number)
+static void pass_on(const struct child *child, const siginfo_t *signal)
 {
+    int number = signal->si_signo;
+    if (signal->si_code == SI_QUEUE) {
+        sigqueue(child->pid, number, signal->si_value);
+        return;
+    }
     bool to_group = went_to_group(child, number);
     /* The group's copy may be a second one, still pending here. */
     if (to_group)
@@ -146,24 +151,38 @@ int child_say_not_started(const char *program, int failure)
     return W_EXITCODE(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE, 0);
 }
 
-int child_pause(struct child *child, int64_t timeout_ns)
+static bool would_end_launcher(const struct child *child, int number)
+{
+    struct sigaction action;
+    return number != SIGWINCH && number != SIGURG && !sigismember(&child->original_mask, number) &&
+           sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+/* Whether one came for the program. The launcher's failed writes raise signals too. */
+static bool await_signal(struct child *child, int64_t timeout_ns, siginfo_t *signal)
 {
     struct timespec timeout = {timeout_ns / SECOND, timeout_ns % SECOND};
-    int number = sigtimedwait(&child->held, NULL, &timeout);
-    /* These come of the launcher's own doings. */
-    if (number < 0 || number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
-        return 0;
-    if (number != SIGWINCH && number != SIGURG)
+    int number = sigtimedwait(&child->held, signal, &timeout);
+    if (number < 0 || number == SIGCHLD ||
+        ((number == SIGPIPE || number == SIGXFSZ) && signal->si_pid == getpid()))
+        return false;
+    if (would_end_launcher(child, number))
         child->last_signal = number;
-    return number;
+    return true;
+}
+
+void child_check_signals(struct child *child)
+{
+    await_signal(child, 0, &(siginfo_t){0});
 }
 
 bool child_wait(struct child *child, int64_t timeout_ns, int *wait_status)
 {
-    int number = child_pause(child, timeout_ns);
+    siginfo_t signal;
+    bool has_come = await_signal(child, timeout_ns, &signal);
     bool has_ended = waitpid(child->pid, wait_status, WNOHANG) == child->pid;
-    if (number && !has_ended)
-        pass_on(child, number);
+    if (has_come && !has_ended)
+        pass_on(child, &signal);
     return has_ended;
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/strings.h"
 #include "format/folder.h"
-#include "launch/child.h"
 
 static FILE *open_in(const char *folder, const char *name)
 {
@@ -31,8 +30,10 @@ static bool was_started_with(const char *process_folder, const char *wanted)
     return found;
 }
 
-long child_find_started_with(const char *variable)
+long find_left_running(const struct output *output)
 {
+    char variable[PATH_MAX + sizeof VARIABLE_LAUNCH + 1];
+    snprintf(variable, sizeof variable, VARIABLE_LAUNCH "=%s", output->launch_path);
     path_list folders = folder_list("/proc", "");
     long pid = 0;
     for (uint32_t i = 0; i < folders.count && !pid; i++) {
@@ -42,11 +43,4 @@ long child_find_started_with(const char *variable)
     }
     path_list_free(&folders);
     return pid;
-}
-
-long find_left_running(const struct output *output)
-{
-    char variable[PATH_MAX + sizeof VARIABLE_LAUNCH + 1];
-    snprintf(variable, sizeof variable, VARIABLE_LAUNCH "=%s", output->launch_path);
-    return child_find_started_with(variable);
 }

@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "launch/child.h"
 #include "launch/environment.h"
+#include "system/command.h"
+#include "trial/orphans.h"
 #include "trial/streams.h"
-
-#define VARIABLE_TRIAL "UNSTALL_TRIAL"
 
 enum {
     BAR_WIDTH = 24,
@@ -23,7 +23,7 @@ static const int64_t BAR_EVERY = 200 * MILLISECOND;
 
 /* For the processes that a run leaves behind. One may be a server that never ends. */
 static const int64_t PATIENCE = 5 * SECOND;
-static const int64_t LOOK_EVERY = 5 * MILLISECOND;
+static const int64_t LOOK_EVERY = 10 * MILLISECOND;
 
 struct runner {
     struct trial *trial;
@@ -31,7 +31,7 @@ struct runner {
     struct streams streams;
     struct ledger_file ledger;
     char **environments[SIDE_COUNT];
-    char mark[32];       /* the variable that tells the processes of this trial from others */
+    pid_list other_children;
     struct stat *stamps; /* for each named file */
     unsigned done;
     unsigned planned;
@@ -59,8 +59,11 @@ static void draw_bar(const struct runner *runner, enum side side, int64_t run_st
         int64_t ns = each * (runner->planned - runner->done) - (clock_now() - run_start);
         snprintf(left, sizeof left, ", about %ld s left", (long)(time_max(ns, 0) / SECOND) + 1);
     }
-    fprintf(stderr, "\r[%-*s] run %u of %u, %s%s\033[K", BAR_WIDTH, filled, runner->done + 1,
-            runner->planned, side == SIDE_PLAIN ? "plain" : "with cures", left);
+    char line[160];
+    snprintf(line, sizeof line, "[%-*s] run %u of %u, %s%s", BAR_WIDTH, filled, runner->done + 1,
+             runner->planned, side == SIDE_PLAIN ? "plain" : "with cures", left);
+    /* If the width is not known, the precision is negative, which is no limit. */
+    fprintf(stderr, "\r%.*s\033[K", console_describe(stderr).columns - 1, line);
 }
 
 static bool collect(struct runner *runner, enum side side, int wait_status, struct error *error)
@@ -90,25 +93,27 @@ static bool collect(struct runner *runner, enum side side, int wait_status, stru
 }
 
 /* Until they have ended, they may write results, or disturb the next run. */
-static bool await_descendants(struct runner *runner, struct error *error)
+static bool await_orphans(struct runner *runner, struct error *error)
 {
-    int64_t deadline = clock_now() + PATIENCE;
-    while (!streams_have_ended(&runner->streams) || child_find_started_with(runner->mark)) {
-        child_pause(&runner->child, LOOK_EVERY);
+    pid_t orphan = 0;
+    /* The looks are counted, since the clock also runs while the job is stopped. */
+    for (int64_t waited = 0; waited < PATIENCE; waited += LOOK_EVERY) {
+        orphans_reap(0);
+        orphan = orphans_find(&runner->other_children);
+        if (!orphan && streams_have_ended(&runner->streams))
+            return true;
+        nanosleep(&(struct timespec){0, LOOK_EVERY}, NULL);
+        child_check_signals(&runner->child);
         if (runner->child.last_signal)
             return false;
-        if (clock_now() < deadline)
-            continue;
-        long pid = child_find_started_with(runner->mark);
-        char which[32] = "";
-        if (pid)
-            snprintf(which, sizeof which, " (pid %ld)", pid);
-        return error_set(error,
-                         "%s left a process running%s, so its results can't be compared. Have it "
-                         "wait for that process, or start that one before the trial.",
-                         runner->trial->options->arguments[0], which);
     }
-    return true;
+    char which[32] = "";
+    if (orphan)
+        snprintf(which, sizeof which, " (pid %d)", (int)orphan);
+    return error_set(error,
+                     "%s left a process running%s, so its results can't be compared. Have it wait "
+                     "for that process, or start that one before the trial.",
+                     runner->trial->options->arguments[0], which);
 }
 
 static bool run_program(struct runner *runner, enum side side, int64_t *ns, int *wait_status,
@@ -123,11 +128,12 @@ static bool run_program(struct runner *runner, enum side side, int64_t *ns, int 
     if (failure)
         return error_set(error, "can't run %s: %s", arguments[0], strerror(failure));
     streams_hand_over(&runner->streams);
-    do
+    do {
+        orphans_reap(runner->child.pid);
         draw_bar(runner, side, start);
-    while (!child_wait(&runner->child, BAR_EVERY, wait_status));
+    } while (!child_wait(&runner->child, BAR_EVERY, wait_status));
     *ns = clock_now() - start;
-    return !runner->child.last_signal && await_descendants(runner, error);
+    return !runner->child.last_signal && await_orphans(runner, error);
 }
 
 static bool run_once(struct runner *runner, enum side side, int64_t *ns, struct error *error)
@@ -180,10 +186,6 @@ static bool prepare_environments(struct runner *runner, struct error *error)
 {
     struct trial *trial = runner->trial;
     unsetenv(VARIABLE_CURES);
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", (int)getpid());
-    snprintf(runner->mark, sizeof runner->mark, VARIABLE_TRIAL "=%s", pid);
-    setenv(VARIABLE_TRIAL, pid, 1);
     runner->environments[SIDE_PLAIN] = copy_environment();
     cured_prepare(&trial->options->choice, trial->options->arguments[0], getpid());
     runner->ledger = ledger_file_create();
@@ -212,6 +214,7 @@ bool trial_run(struct trial *trial, const struct trial_options *options, struct 
     bool is_ready = streams_create(&runner.streams, error);
     child_prepare(&runner.child);
     child_start_witness(&runner.child);
+    runner.other_children = orphans_adopt();
     runner.child.streams = runner.streams.of_run;
     bool is_done = is_ready && prepare_environments(&runner, error) && run_all(&runner, error);
     if (runner.has_bar)
@@ -223,6 +226,7 @@ bool trial_run(struct trial *trial, const struct trial_options *options, struct 
     streams_destroy(&runner.streams);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         free(runner.environments[side]);
+    ARRAY_FREE(&runner.other_children);
     free(runner.stamps);
     return is_done;
 }

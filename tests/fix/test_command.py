@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import termios
 
 import pytest
 from harness import UNSTALL, unstall
@@ -146,6 +147,7 @@ def test_what_varies_anyway_is_told_from_what_the_cures_changed(
         (f"{CURED} || echo 1 >file", 1),
         ("echo 1 >>file", 3),
         (f"echo >file; (sleep 0.1; {CURED}; echo $? >file) >/dev/null 2>&1 &", 1),
+        ("rm -f file; env -i setsid nice sh -c 'sleep 0.02; echo 1 >file' >/dev/null 2>&1 &", 0),
     ],
 )
 def test_named_files_are_compared(tmp_path, script, status):
@@ -161,8 +163,23 @@ def test_a_process_that_is_left_running_is_named_and_nothing_is_vouched_for(tmp_
     assert f"left a process running (pid {pid})" in result.stderr and not result.stdout
 
 
-def test_resizing_the_terminal_does_not_end_a_trial(tmp_path):
-    assert judged(tmp_path, "kill -WINCH $PPID") == {}
+def test_an_orphan_is_reaped_while_the_program_runs(tmp_path):
+    script = "pid=$(true & echo $!); while kill -0 $pid 2>/dev/null; do sleep 0.01; done"
+    assert judged(tmp_path, script) == {}
+
+
+def test_a_child_from_before_the_trial_is_not_waited_for():
+    subprocess.run(
+        ["bash", "-c", 'exec "$0" fix --trial true </dev/null > >(cat)', UNSTALL], check=True
+    )
+
+
+@pytest.mark.parametrize("name", ["WINCH", "HUP"])
+def test_a_signal_that_would_be_ignored_does_not_end_a_trial(tmp_path, name):
+    def as_nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    assert judged(tmp_path, f"kill -{name} $PPID; sleep 0.05", preexec_fn=as_nohup) == {}
 
 
 @pytest.mark.parametrize(
@@ -200,9 +217,11 @@ def test_the_text_shows_a_difference_and_what_was_not_compared(tmp_path):
 
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 50))
     subprocess.run([UNSTALL, "fix", "--trial", "true"], stderr=theirs, stdin=theirs, check=True)
     os.close(theirs)
     shown = b""
     while b"run 10 of 10" not in shown:
         shown += os.read(ours, 4096)
     assert b"run 1 of 10, plain" in shown
+    assert max(map(len, shown.replace(b"\033[K", b"").split(b"\r"))) < 50

@@ -47,7 +47,15 @@ def test_death_by_a_signal_is_passed_up_as_that(tmp_path):
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 @pytest.mark.parametrize(
-    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGABRT, signal.SIGWINCH, signal.SIGRTMIN]
+    "number",
+    [
+        signal.SIGINT,
+        signal.SIGTERM,
+        signal.SIGABRT,
+        signal.SIGPIPE,
+        signal.SIGWINCH,
+        signal.SIGRTMIN,
+    ],
 )
 def test_a_signal_to_the_launcher_or_its_group_arrives_once(tmp_path, send, number):
     command = [UNSTALL, "record", sys.executable, "-c", COUNTS_SIGNALS, str(int(number))]
@@ -57,6 +65,18 @@ def test_a_signal_to_the_launcher_or_its_group_arrives_once(tmp_path, send, numb
         process.stdout.readline()
         send(process.pid, number)
         assert process.wait(60) == 1
+
+
+def test_a_queued_signal_keeps_its_value(tmp_path):
+    script = """
+import ctypes, os, signal, sys
+libc, info = ctypes.CDLL(None), (ctypes.c_int * 32)()
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN])
+libc.sigqueue(os.getppid(), signal.SIGRTMIN, 7)
+libc.sigwaitinfo((ctypes.c_uint64 * 16)(1 << signal.SIGRTMIN - 1), info)
+sys.exit(info[6])  # si_value
+"""
+    unstall("record", sys.executable, "-c", script, status=7, cwd=tmp_path)
 
 
 def test_a_closed_standard_error_does_not_change_the_status(tmp_path):
