@@ -460,6 +460,12 @@ static inline bool call_process_has(const struct model *model, const struct call
     return model->processes.items[call_process(model, call)].flags & flag;
 }
 
+/* With --always-on, the program's start goes with its first window. */
+static inline bool model_lacks_start(const struct model *model)
+{
+    return model->whole_run && model->whole_run->dropped_windows;
+}
+
 /* A call that does nothing but wait. */
 static inline bool call_is_wait(const struct model *model, const struct call *call)
 {

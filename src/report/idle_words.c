@@ -58,12 +58,11 @@ uint32_t stretch_finding(const struct idle_speaker *speaker, const struct stretc
 /* Windows open and close anywhere in a run. Only the first has its start. */
 static const char *outside_words(const struct analysis *analysis, bool is_after)
 {
-    const struct whole_run *run = analysis->model->whole_run;
     if (is_after)
-        return run ? "the last window's end" : "shut-down";
+        return analysis->model->whole_run ? "the last window's end" : "shut-down";
     if (analysis->course->counted)
         return "left out by the filter";
-    return run && run->dropped_windows ? "the first window's start" : "start-up";
+    return model_lacks_start(analysis->model) ? "the first window's start" : "start-up";
 }
 
 struct slice stretch_words(struct idle_speaker *speaker, const struct stretch *stretch)

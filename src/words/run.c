@@ -47,7 +47,7 @@ static const char *opening_words(const struct author *author)
     int64_t kernels = device == NONE ? 0 : findings->devices[device].kernels.ns[PERIOD_NOT_STEADY];
     if (findings->course->counted)
         return "left out";
-    if (author->model->whole_run && author->model->whole_run->dropped_windows)
+    if (model_lacks_start(author->model))
         return "of earlier work";
     return kernels > findings->course->steady.span.start / OTHER_WORK_ONE_IN
                ? "of start-up and earlier work"
@@ -178,7 +178,8 @@ static string_id start_up_words(struct author *author)
         outside = time_max(0, outside - share->ns);
     }
     parts[COUNT_OF(names) - 1] = outside;
-    if (findings->course->counted || steady->span.start <= author->model->wall_ns / NAMED_ONE_IN)
+    if (findings->course->counted || model_lacks_start(author->model) ||
+        steady->span.start <= author->model->wall_ns / NAMED_ONE_IN)
         return 0;
     char list[256] = "";
     size_t used = 0;

@@ -130,7 +130,7 @@ def test_late_windows_have_no_start_up(tmp_path):
     with running(folder, options, subject("service", "control"), service(seconds=100)):
         until(lambda: (kept := parts(folder)) and kept[0] > 1)
         text = text_of(folder)
-    assert "windows cover" in text and "start-up" not in text
+    assert "windows cover" in text and "start-up" not in text.lower()
 
 
 def test_a_budget_needs_allow_incomplete(flight):
