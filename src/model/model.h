@@ -376,6 +376,8 @@ struct whole_run {
     uint32_t windows;          /* that the model holds */
     uint32_t slowdown_windows; /* of those, the ones that opened because steps had turned slow */
     uint64_t dropped_windows;
+    bool has_backlog; /* calls from before a window stand at its start, and show none of their waits
+                       */
     ARRAY(struct api_total) totals; /* most time first */
     ARRAY(struct worst_call) worst; /* longest first */
     /* The worst calls, each with the few before it, and with no device times. Calls that did not

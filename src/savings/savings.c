@@ -84,7 +84,7 @@ struct gain {
 static bool ends_with_steady_part(const struct plan *plan, const struct scenario *scenario)
 {
     const struct steady *steady = &plan->course->steady;
-    bool ends = plan->fills_queue && steady->steps.count &&
+    bool ends = (plan->fills_queue || plan->has_backlog) && steady->steps.count &&
                 plan->model->calls.items[steady->end_call - 1].span.end + steady->step_ns <
                     steady->span.end;
     for (uint32_t i = 0; i < scenario->remedy_count; i++)
@@ -92,14 +92,17 @@ static bool ends_with_steady_part(const struct plan *plan, const struct scenario
     return ends;
 }
 
+static int64_t steady_end(const struct scenario *scenario)
+{
+    return scenario->steady_start + scenario->steady_ns;
+}
+
 static struct gain gain_of(const struct predictor *predictor, const struct scenario *scenario)
 {
     const struct scenario *baseline = &predictor->baselines[scenario->follow_guesses];
     int64_t run_ns = time_max(0, baseline->run_ns - scenario->run_ns);
     if (ends_with_steady_part(predictor->plan, scenario))
-        run_ns = time_clamp(baseline->steady_start + baseline->steady_ns - scenario->steady_start -
-                                scenario->steady_ns,
-                            0, run_ns);
+        run_ns = time_clamp(steady_end(baseline) - steady_end(scenario), 0, run_ns);
     return (struct gain){run_ns, time_clamp(baseline->steady_ns - scenario->steady_ns, 0, run_ns)};
 }
 
@@ -307,6 +310,10 @@ struct savings savings_predict(const struct findings *findings, const struct rem
     struct predictor predictor = predictor_create(findings, &traced);
     /* The replay's own error cancels in the difference. */
     int64_t overhead = traced.run_ns - predictor.baselines[true].run_ns;
+    /* Without the time of the calls that were left out, the host would only seem to leave sooner.
+     */
+    if (predictor.plan->has_backlog && ends_with_steady_part(predictor.plan, &traced))
+        overhead = steady_end(&traced) - steady_end(&predictor.baselines[true]);
     struct savings savings = {.replayed_ns = traced.run_ns,
                               .untraced_ns = time_max(0, findings->model->wall_ns - overhead),
                               .pace = find_pace(findings, &traced, &predictor.baselines[true])};

@@ -131,6 +131,7 @@ void backlog_align(const struct shared_windows *shared, struct model *model, con
             ARRAY_PUSH(&early, call);
     }
     model->calls.count = kept;
+    model_whole_run(model)->has_backlog |= early.count > 0;
     move_to_starts(shared, &early);
     /* The time of the calls that were left out is not the program's own code. */
     ARRAY_EACH (stretch, &all.list) {
