@@ -143,6 +143,9 @@ static string_id verdict_words(struct author *author)
 
 static string_id calls_words(struct author *author)
 {
+    if (author->model->whole_run && author->model->whole_run->has_backlog)
+        return say(author, "The host ran ahead, so the windows show no time for the calls that "
+                           "came before them.");
     const struct findings *findings = author->findings;
     double unexplained =
         findings->api_ns ? (double)findings->causes[CAUSE_UNEXPLAINED] / (double)findings->api_ns

@@ -82,7 +82,9 @@ def test_the_rank_that_uploads_more_finishes_last(tmp_path):
 # In the second, each window's calls all came before it, and the program's exit has its own window.
 @pytest.mark.parametrize("name", ["far-ahead", "wholly-ahead"])
 def test_windows_of_healthy_training_that_runs_far_ahead(tmp_path, name):
-    result = report(unpack(FIXTURES / "always_on" / f"{name}.tar.xz", tmp_path))
+    recording = unpack(FIXTURES / "always_on" / f"{name}.tar.xz", tmp_path)
+    text, result = unstall("report", recording).stdout, report(recording)
+    assert "The host ran ahead" in text and "% explained" not in text
     assert result["untraced_ns"] == pytest.approx(result["wall_ns"], 0.01)
     steady = result["steady"]
     assert result["verdict"] == "device-bound" and not steady["slow_steps"]
