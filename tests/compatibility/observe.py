@@ -1,4 +1,5 @@
-"""What a build makes of the kept recordings. Run as a module, it prints kept/expected.json."""
+"""What a build makes of the kept recordings. Run as a module, it prints the latest release's
+expected.json."""
 
 import json
 import re
@@ -12,14 +13,23 @@ from harness import unstall
 from tests.probe.recordings import Recording
 
 KEPT = Path(__file__).parent / "kept"
-COMMANDS = ["run", "record", "report", "why", "diff", "check", "doctor"]
-RECORDINGS = ["cuda", "unloading", "python", "rare-records", "pocl", "rusticl", "user-event"]
+COMMANDS = ["run", "record", "fix", "report", "why", "diff", "check", "doctor"]
+RECORDINGS = {
+    1: ["cuda", "unloading", "python", "rare-records", "pocl", "rusticl", "user-event"],
+    2: ["windows", "timer", "sampled", "pocl-buffers", "pocl-windows"],
+}
 
 
 def unpack(name, folder):
-    with tarfile.open(KEPT / f"{name}.tar.xz") as archive:
-        archive.extractall(folder)
+    """Every release's archive of that name."""
+    for path in KEPT.glob(f"*/{name}.tar.xz"):
+        with tarfile.open(path) as archive:
+            archive.extractall(folder)
     return folder
+
+
+def recordings_until(release):
+    return [name for each in range(1, release + 1) for name in RECORDINGS[each]]
 
 
 def output(*arguments):
@@ -43,10 +53,20 @@ def contents(folder):
         getattr(call, "file", "").endswith(".py") for call in items["call"]
     )
     counts["usage with a kernel stack"] = sum(bool(each.kernel_stack) for each in items["usage"])
+    counts["timer"] = len(report["timers"])
     calls = Counter(call.api for call in items["call"])
+    # Where a window is cut is part of the explanation.
+    whole = report.get("always_on")
+    if whole:
+        calls = {total["api"]: total["count"] for total in whole["totals"]}
+        counts = {
+            "window": whole["windows"],
+            "stall with a line": sum(bool(stall["site"]["line"]) for stall in whole["stalls"]),
+        }
     return {
         "exactly": {
-            **{field: report[field] for field in ("call_count", "api_ns", "lost_records")},
+            **{field: (whole or report)[field] for field in ("call_count", "api_ns")},
+            "lost_records": report["lost_records"],
             "calls": dict(calls),
             "processes": len(items["process"]),
             "devices": sorted(device.name for device in items["device"]),
@@ -55,9 +75,9 @@ def contents(folder):
     }
 
 
-def documents(folder):
+def documents(folder, release):
     """Each kind of JSON that the commands print, with its name."""
-    for name in RECORDINGS:
+    for name in recordings_until(release):
         report = output("report", "--json", "--min", "0", folder / name)
         yield "report", report
         longest = max(report["calls"], key=lambda call: call["ns"])
@@ -66,9 +86,10 @@ def documents(folder):
         yield "diff", output("diff", "--json", folder / before, folder / after)
     saved = ["--compare", folder / "doctor.json", "--compare", folder / "other-doctor.json"]
     yield "doctor", output("doctor", "--json", *saved)
+    yield "trial", output("fix", "--trial", "--json", "--runs", "2", "echo", "same")
 
 
-def fields(folder):
+def fields(folder, release):
     """The types that each field was seen with. "absent" means that some object lacked it."""
     types, seen, objects = defaultdict(set), Counter(), Counter()
 
@@ -83,7 +104,7 @@ def fields(folder):
             for inner in value:
                 walk(f"{path}[]", inner)
 
-    for name, document in documents(folder):
+    for name, document in documents(folder, release):
         walk(name, document)
     for path, found in types.items():
         if not path.endswith("[]") and seen[path] < objects[path.rpartition("/")[0]]:
@@ -94,9 +115,10 @@ def fields(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         kept = unpack("recordings", Path(scratch))
+        latest = max(RECORDINGS)
         observed = {
             "flags": {command: flags(command) for command in COMMANDS},
-            "contents": {name: contents(kept / name) for name in RECORDINGS},
-            "fields": fields(kept),
+            "contents": {name: contents(kept / name) for name in RECORDINGS[latest]},
+            "fields": fields(kept, latest),
         }
     print(json.dumps(observed, indent=1, sort_keys=True))

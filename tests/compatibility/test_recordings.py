@@ -1,4 +1,4 @@
-"""The release's recordings open whole, and its commands, flags and JSON fields still work.
+"""Each release's recordings open whole, and its commands, flags and JSON fields still work.
 
 Savings, orders and sentences are left free: a better answer is no break."""
 
@@ -9,7 +9,11 @@ from harness import built, unstall
 
 from tests.compatibility import observe
 
-EXPECTED = json.loads((observe.KEPT / "expected.json").read_text())
+EXPECTED = {
+    release: json.loads((observe.KEPT / str(release) / "expected.json").read_text())
+    for release in observe.RECORDINGS
+}
+CONTENTS = {name: each for kept in EXPECTED.values() for name, each in kept["contents"].items()}
 
 
 @pytest.fixture(scope="module")
@@ -18,9 +22,9 @@ def kept(tmp_path_factory):
     return observe.unpack("recordings", tmp_path_factory.mktemp("kept"))
 
 
-@pytest.mark.parametrize("name", observe.RECORDINGS)
+@pytest.mark.parametrize("name", CONTENTS)
 def test_a_recording_opens_whole(kept, name):
-    expected, found = EXPECTED["contents"][name], observe.contents(kept / name)
+    expected, found = CONTENTS[name], observe.contents(kept / name)
     assert found["exactly"] == expected["exactly"]
     for what, count in expected["at least"].items():
         assert found["at least"][what] >= count, what
@@ -31,10 +35,11 @@ def test_a_probes_warning_reaches_the_report(kept):
     assert any("driver failed to start" in warning for warning in warnings)
 
 
-def test_every_json_field_keeps_its_type(kept):
-    found = observe.fields(kept)
+@pytest.mark.parametrize("release", EXPECTED)
+def test_every_json_field_keeps_its_type(kept, release):
+    found = observe.fields(kept, release)
     broken = {}
-    for path, released in EXPECTED["fields"].items():
+    for path, released in EXPECTED[release]["fields"].items():
         allowed = set(released.split())
         # What was only ever null here has a type that these recordings do not show.
         if path not in found or (allowed != {"null"} and not set(found[path].split()) <= allowed):
@@ -42,9 +47,10 @@ def test_every_json_field_keeps_its_type(kept):
     assert not broken
 
 
-@pytest.mark.parametrize("command", observe.COMMANDS)
-def test_every_flag_is_still_offered(kept, command):
-    assert set(EXPECTED["flags"][command]) <= set(observe.flags(command))
+@pytest.mark.parametrize("release", EXPECTED)
+def test_every_flag_is_still_offered(kept, release):
+    for command, flags in EXPECTED[release]["flags"].items():
+        assert set(flags) <= set(observe.flags(command)), command
 
 
 def test_the_command_itself(kept):
@@ -72,7 +78,8 @@ def test_the_flags_that_report(kept, tmp_path):
 
 def test_the_flags_that_check(kept):
     cuda = kept / "cuda"
-    causes = [path.split("/")[-1] for path in EXPECTED["fields"] if "report/causes/" in path]
+    paths = {path for release in EXPECTED.values() for path in release["fields"]}
+    causes = [path.split("/")[-1] for path in paths if "report/causes/" in path]
     unstall("check", *(f"--max={cause}=10s" for cause in causes), cuda)
     unstall("check", "--max", "init=0", cuda, status=1)
     for narrowed in (["--after-start-up"], ["--after", "1ms"], ["--range", "hand-off"]):

@@ -7,7 +7,7 @@ from harness import FIXTURES, ROOT
 from traces import SHARED
 
 RECORDINGS = sorted(
-    [*FIXTURES.rglob("*.tar.xz"), ROOT / "tests/compatibility/kept/recordings.tar.xz"]
+    [*FIXTURES.rglob("*.tar.xz"), *ROOT.glob("tests/compatibility/kept/*/recordings.tar.xz")]
 )
 TRACES = sorted([*FIXTURES.rglob("*.gz"), *SHARED.glob("*/*.gz")])
 
