@@ -20,4 +20,5 @@ if command -v micromamba >/dev/null; then
         --prefix "$UNSTALL_POCL7" --channel conda-forge pocl-cpu=7 ocl-icd
 fi
 /usr/bin/python3 -B -m pytest -q tests/load/test_catalogue.py tests/probe/test_headers.py \
-    tests/interposer/test_table.py tests/opencl/test_probe.py::test_pocl_7_is_recorded
+    tests/interposer/test_table.py tests/opencl/test_probe.py::test_pocl_7_is_recorded \
+    tests/fix/test_opencl.py::test_on_pocl_7_a_program_keeps_its_own_variables

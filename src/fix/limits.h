@@ -4,6 +4,7 @@
 enum {
     FEWEST_BUILDS_BEFORE_KEEPING = 3,
     MOST_BUILDS_BEFORE_KEEPING = 12,
+    MOST_KEPT_BUFFERS = 128,
     MOST_KEPT_BUFFER_BYTES = 1 << 30,
     /* Kept buffers take at most this part of the host's memory, and of the smallest device's. */
     KEPT_BUFFER_SHARE = 16,

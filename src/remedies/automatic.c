@@ -6,6 +6,7 @@
 
 #include "fix/limits.h"
 #include "remedies/first_use.h"
+#include "remedies/kept_buffers.h"
 #include "remedies/proposal.h"
 
 #define GETTING_MEMORY (CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_PINNING))
@@ -47,7 +48,7 @@ struct curer {
     struct table left_alone; /* (process, handle or address): memory that no cure keeps */
     struct table sizes;      /* (process, bytes): how many allocations have that size, less 1 */
     struct table gpus;       /* (process, 0): its one CUDA device, or SEVERAL */
-    struct table polling;    /* (process, 0): 0 if its latest OpenCL wait was a poll */
+    bool *hands_on;          /* for each call: see kept_buffers_find() */
     index_list kept_buffers; /* the calls that made them */
     uint32_t followed;       /* the first call that `left_alone` does not cover yet */
     uint64_t large_copy_bytes;
@@ -117,6 +118,7 @@ static bool size_recurs(const struct curer *curer, uint32_t process, uint64_t by
 static void note_memory(struct curer *curer)
 {
     const struct model *model = curer->model;
+    curer->hands_on = kept_buffers_find(model);
     ARRAY_EACH (call, &model->calls) {
         if (is_cuda_allocation(model, call))
             ++*table_slot(&curer->sizes, call_process(model, call), call->bytes);
@@ -132,15 +134,6 @@ static void note_memory(struct curer *curer)
     }
 }
 
-/* In OpenCL, a poll does not make a buffer safe to use again. */
-static void follow_waits(struct curer *curer, const struct call *call)
-{
-    bool polls = call->flags & (CALL_NOT_READY | CALL_POLLED);
-    if (call_api(curer->model, call)->traits & API_OPENCL &&
-        (polls || call_blocks(curer->model, call)))
-        *table_slot(&curer->polling, call_process(curer->model, call), 0) = polls ? 0 : NONE;
-}
-
 /* cudaFree also frees memory that no cure keeps, whose address a later block may get. So all
  * allocations up to a call are followed, those that the remedy leaves too. */
 static void follow_allocations(struct curer *curer, uint32_t last)
@@ -148,7 +141,6 @@ static void follow_allocations(struct curer *curer, uint32_t last)
     const struct model *model = curer->model;
     for (; curer->followed <= last; curer->followed++) {
         const struct call *call = &model->calls.items[curer->followed];
-        follow_waits(curer, call);
         if (!call->object || !is_cuda_allocation(model, call))
             continue;
         uint32_t process = call_process(model, call);
@@ -167,8 +159,7 @@ static void cure_reuse(struct curer *curer, uint32_t id)
         return;
     follow_allocations(curer, id);
     bool is_buffer = strcmp(name, "clCreateBuffer") == 0 || strcmp(name, "clReleaseMemObject") == 0;
-    bool is_kept = is_kept_by_cuda(name) ||
-                   (is_buffer && table_get(&curer->polling, call_process(model, call), 0) == NONE);
+    bool is_kept = is_kept_by_cuda(name) || (is_buffer && curer->hands_on[id]);
     is_kept &= table_get(&curer->left_alone, call_process(model, call), call->object) == NONE;
     if (is_kept && is_buffer && call_kind(model, call) == API_ALLOCATE)
         ARRAY_PUSH(&curer->kept_buffers, id);
@@ -271,6 +262,6 @@ struct remedy remedy_as_cured(const struct findings *findings, const struct reme
     table_free(&curer.left_alone);
     table_free(&curer.sizes);
     table_free(&curer.gpus);
-    table_free(&curer.polling);
+    free(curer.hands_on);
     return curer.cured;
 }

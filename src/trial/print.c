@@ -35,10 +35,12 @@ static void write_choice(FILE *file, const struct cure_choice *choice)
     }
 }
 
-/* NULL unless the trial speaks for the cures. The caller frees it. */
+/* NULL unless the trial speaks for the cures. A single plain run may have filled the driver's
+ * cache for the cured one. The caller frees it. */
 static char *command_to_use(const struct trial *trial)
 {
-    if (trial->results != RESULTS_SAME || trial->first_status || !is_faster(trial))
+    if (trial->results != RESULTS_SAME || trial->first_status || !is_faster(trial) ||
+        trial->options->runs == 1)
         return NULL;
     char *text;
     size_t size;
@@ -114,6 +116,9 @@ static void print_results(struct terminal *terminal, const struct trial *trial)
     if (!trial->options->files.count)
         terminal_line(terminal, 2, 0, STYLE_PLAIN,
                       "No file was compared. Name those that the program writes with --same.");
+    if (trial->lacks_input)
+        terminal_line(terminal, 2, 0, STYLE_PLAIN,
+                      "Standard input was empty, since a terminal can't be replayed.");
     const struct outcome *status = trial->aspects.items[ASPECT_STATUS].outcomes[SIDE_PLAIN].items;
     if (trial->first_status)
         terminal_line(terminal, 2, 0, STYLE_WARNING,
@@ -187,6 +192,7 @@ void trial_print_json(FILE *file, const struct trial *trial)
     json_integer(json, "saving_low_ns", trial->timing.low_ns);
     json_integer(json, "saving_high_ns", trial->timing.high_ns);
     json_boolean(json, "program_failed", trial->first_status != 0);
+    json_boolean(json, "saw_a_driver", trial->ledger.notes[NOTE_SAW_A_DRIVER]);
     json_array(json, "compared");
     ARRAY_EACH (aspect, &trial->aspects) {
         json_object(json, NULL);

@@ -199,7 +199,7 @@ bool trial_run(struct trial *trial, const struct trial_options *options, struct 
     static const char *const names[] = {[ASPECT_STATUS] = "exit status",
                                         [ASPECT_OUTPUT] = "standard output",
                                         [ASPECT_ERRORS] = "standard error"};
-    *trial = (struct trial){.options = options};
+    *trial = (struct trial){.options = options, .lacks_input = isatty(STDIN_FILENO)};
     for (uint32_t i = 0; i < ASPECT_FILES + options->files.count; i++) {
         const char *name = i < ASPECT_FILES ? names[i] : options->files.items[i - ASPECT_FILES];
         ARRAY_PUSH(&trial->aspects, (struct aspect){.name = name});

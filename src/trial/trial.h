@@ -36,6 +36,7 @@ struct trial {
     enum results results;
     struct ledger ledger; /* of all runs with the cures */
     int first_status;     /* the wait status of the first run, which is plain */
+    bool lacks_input;     /* standard input is a terminal, so the runs get none */
     int signal;           /* that stopped the trial, or 0 */
 };
 

@@ -1,4 +1,5 @@
 /* cases NAME [ARGUMENT]: small programs for one rule of a cure each. They print what they see. */
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -224,6 +225,52 @@ static void rebuilds_with(void)
     }
 }
 
+/* Each thread's programs come and go while the others run theirs. */
+static void *rebuild_and_count(void *wrong)
+{
+    cl_command_queue own = opencl_queue(&opencl, 0);
+    for (size_t i = 0; i < BUILDS + 1; i++) {
+        cl_program program = opencl_build(
+            &opencl, "kernel void size(global int *out) { *out = get_local_size(0); }");
+        cl_kernel kernel = opencl_kernel(program, "size");
+        int result = 0;
+        size_t size = i % 3 + 1;
+        cl_mem buffer = make(sizeof result);
+        clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+        clEnqueueNDRangeKernel(own, kernel, 1, NULL, &size, &size, 0, NULL, NULL);
+        clEnqueueReadBuffer(own, buffer, CL_TRUE, 0, sizeof result, &result, 0, NULL, NULL);
+        *(int *)wrong += result != (int)size;
+        clReleaseKernel(kernel);
+        clReleaseProgram(program);
+        clReleaseMemObject(buffer);
+    }
+    return NULL;
+}
+
+static void rebuilds_in_threads(void)
+{
+    pthread_t threads[2];
+    int wrong[2] = {0};
+    /* As with a PoCL that was built with its cache off. */
+    if (strcmp(argument, "unset") == 0)
+        unsetenv("POCL_KERNEL_CACHE");
+    for (int i = 0; i < 2; i++)
+        pthread_create(&threads[i], NULL, rebuild_and_count, &wrong[i]);
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    SHOW(wrong[0] + wrong[1]);
+}
+
+static void own_variable(void)
+{
+    for (int i = 0; i < BUILDS; i++) {
+        cl_program program = from_source("global int next = 3;\n#define VALUE next++\n" GIVE);
+        OPENCL_REQUIRE(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+        show_result(program);
+        clReleaseProgram(program);
+    }
+}
+
 static void out_of_memory(void)
 {
     clReleaseMemObject(make(512 * KIB));
@@ -335,6 +382,22 @@ static void CL_CALLBACK do_nothing(cl_mem buffer, void *data)
     (void)data;
 }
 
+static void await_fill(cl_mem buffer, cl_event event)
+{
+    static cl_command_queue other;
+    if (strcmp(argument, "event") == 0 || strcmp(argument, "out-of-order") == 0) {
+        clWaitForEvents(1, &event);
+    } else if (strcmp(argument, "other-queue") == 0) {
+        other = other ? other : opencl_queue(&opencl, 0);
+        clFlush(queue);
+        clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 1, &(char){0}, 1, &event, NULL);
+    } else if (strcmp(argument, "poll") != 0) {
+        clFinish(queue);
+    }
+    while (!has_ended(event))
+        sleep_a_millisecond();
+}
+
 /* The argument is "poll", "large", or what is done to each buffer before a fill and a clFinish().
  */
 static void buffer_each_step(void)
@@ -344,7 +407,17 @@ static void buffer_each_step(void)
     cl_kernel kernel =
         is_argument ? clCreateKernel(opencl_build(&opencl, "#define VALUE 1\n" GIVE), "give", NULL)
                     : NULL;
+    if (strcmp(argument, "out-of-order") == 0)
+        queue = opencl_queue(&opencl, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    if (strcmp(argument, "upload") == 0)
+        clEnqueueWriteBuffer(opencl_queue(&opencl, 0), make(1), CL_TRUE, 0, 1, "", 0, NULL, NULL);
     for (int step = 0; step < 20; step++) {
+        if (strcmp(argument, "context") == 0) {
+            clReleaseCommandQueue(queue);
+            clReleaseContext(opencl.context);
+            opencl = opencl_open();
+            queue = opencl_queue(&opencl, 0);
+        }
         cl_mem buffer = make(bytes);
         if (is_argument)
             OPENCL_REQUIRE(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
@@ -355,10 +428,7 @@ static void buffer_each_step(void)
                                                  &(cl_buffer_region){0, KIB}, NULL));
         cl_event event;
         OPENCL_REQUIRE(clEnqueueFillBuffer(queue, buffer, "four", 4, 0, bytes, 0, NULL, &event));
-        if (strcmp(argument, "poll") != 0)
-            clFinish(queue);
-        while (!has_ended(event))
-            sleep_a_millisecond();
+        await_fill(buffer, event);
         clReleaseEvent(event);
         clReleaseMemObject(buffer);
     }
@@ -452,7 +522,8 @@ int main(int count, char **arguments)
                  CASE(several_kernels), CASE(buffer_each_step),
                  CASE(rebuilds_with),   CASE(only_queue_held),
                  CASE(three_pairs),     CASE(goes_away_briefly),
-                 CASE(copy_each_step)};
+                 CASE(copy_each_step),  CASE(rebuilds_in_threads),
+                 CASE(own_variable)};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(arguments[1], cases[i].name) == 0) {
             argument = arguments[2];

@@ -215,6 +215,16 @@ def test_the_text_shows_a_difference_and_what_was_not_compared(tmp_path):
     assert "Use:" not in text
 
 
+def test_a_trial_says_when_it_had_no_input_or_no_driver():
+    ours, theirs = pty.openpty()
+    assert "input was empty" in unstall("fix", "--trial", "true", stdin=theirs).stdout
+    os.close(theirs)
+    os.close(ours)
+    assert "input was empty" not in unstall("fix", "--trial", "true", input="").stdout
+    result = unstall("fix", "--trial", "--json", "true", input="")
+    assert json.loads(result.stdout)["saw_a_driver"] is False
+
+
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 50))

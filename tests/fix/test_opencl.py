@@ -83,6 +83,26 @@ def test_keeping_a_binary_is_offered_only_where_it_acts(tmp_path, what):
     assert (first["id"], first["automatic"]) == ("compile-once", acts)
 
 
+@pytest.mark.parametrize("setting", ["set", "unset"])
+def test_binaries_that_would_share_a_temporary_folder_are_not_served(setting):
+    env = {**opencl_env("pocl"), "POCL_KERNEL_CACHE": "0"}
+    result = fixed(case("rebuilds_in_threads", setting), env)
+    assert values(result) == [0] and not helped(result, "compile-once")
+
+
+@pytest.mark.skipif("UNSTALL_POCL7" not in os.environ, reason="UNSTALL_POCL7 names no PoCL 7")
+def test_on_pocl_7_a_program_keeps_its_own_variables(tmp_path):
+    vendor = Path(os.environ["UNSTALL_POCL7"]) / "etc/OpenCL/vendors/pocl.icd"
+    env = {"OCL_ICD_VENDORS": str(vendor), "POCL_CACHE_DIR": str(tmp_path / "cache")}
+    assert values(fixed(case("own_variable"), env)) == [3] * 5
+    assert helped(fixed(case("rebuilds_with", "-w"), env), "compile-once")
+    unstall("record", "-o", tmp_path / "out", *case("own_variable"), env=env)
+    assert not any(
+        each["id"] == "compile-once" and each["automatic"]
+        for each in report(tmp_path / "out")["remedies"]
+    )
+
+
 def test_kept_buffers_give_way_when_memory_runs_out():
     assert values(fixed(case("out_of_memory"), small_device())) == [512 * 1024, 0, -4]
 
@@ -123,9 +143,14 @@ def reuse_remedy(tmp_path, command, env=None):
     return next(each for each in remedies if each["id"] == "reuse-memory")
 
 
-@pytest.mark.parametrize("what", ["nothing", "poll", "sub-buffer", "destructor", "large"])
+UNSEEN_ENDS = ["poll", "other-queue", "out-of-order", "upload"]
+
+
+@pytest.mark.parametrize(
+    "what", ["nothing", "event", *UNSEEN_ENDS, "context", "sub-buffer", "destructor", "large"]
+)
 def test_reuse_is_offered_only_where_it_acts(tmp_path, what):
-    command, acts = case("buffer_each_step", what), what == "nothing"
+    command, acts = case("buffer_each_step", what), what in ("nothing", "event")
     env = {**opencl_env("pocl"), "POCL_MEMORY_LIMIT": "1"}  # GiB
     assert bool(helped(fixed(command, env), "reuse-buffers")) == acts
     assert reuse_remedy(tmp_path, command, env)["automatic"] == acts
@@ -193,9 +218,13 @@ def test_the_cures_get_in_beside_a_library_that_wraps_dlopen():
 def test_a_trial_that_shows_a_saving_gives_the_command():
     script = '"$0" forks; [ -n "$UNSTALL_CURES" ] || sleep 0.3'
     options = ["--except", "flush", "sh", "-c", script, *case()]
-    trial = json.loads(fixed(["--trial", "--runs", 1, "--json", *options], input="").stdout)
-    expected = shlex.join(["unstall", "fix", *map(str, options)])
+
+    def trial_of(runs):
+        return json.loads(fixed(["--trial", "--runs", runs, "--json", *options], input="").stdout)
+
+    trial, expected = trial_of(2), shlex.join(["unstall", "fix", *map(str, options)])
     assert trial["command"] == (expected if trial["saving_low_ns"] > 0 else None)
+    assert trial["saw_a_driver"] and trial_of(1)["command"] is None
     options[4] += "; exit 1"
-    trial = json.loads(fixed(["--trial", "--runs", 1, "--json", *options], input="").stdout)
+    trial = trial_of(2)
     assert trial["program_failed"] and trial["command"] is None

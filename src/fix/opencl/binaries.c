@@ -119,6 +119,10 @@ static bool fetch(struct binary *binary, cl_program program)
     if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binary->bytes,
                                 binary->bytes, NULL))
         return false;
+    for (cl_uint i = 0; i < count; i++) {
+        if (!binary_is_self_contained(binary->bytes[i], binary->sizes[i]))
+            return false;
+    }
     kept_bytes += total;
     return true;
 }

@@ -1,10 +1,10 @@
 /* The kept buffers, oldest first. */
 #include <string.h>
 
+#include "fix/limits.h"
 #include "fix/opencl/queues.h"
 
 enum {
-    POOL_LIMIT = 128,
     /* The cure stops if enough buffers were released to fill the pool so many times, and fewer than
      * a quarter were wanted again. */
     FILLS_TO_JUDGE = 4,
@@ -12,7 +12,7 @@ enum {
 
 static const int64_t KEPT_FOR = SECOND;
 
-static struct buffer pool[POOL_LIMIT];
+static struct buffer pool[MOST_KEPT_BUFFERS];
 static unsigned count;
 static uint64_t bytes;
 static unsigned releases;
@@ -30,13 +30,13 @@ static cl_mem remove_at(unsigned index)
 bool pool_put(const struct buffer *buffer)
 {
     released_bytes += buffer->size;
-    if (++releases == FILLS_TO_JUDGE * POOL_LIMIT ||
+    if (++releases == FILLS_TO_JUDGE * MOST_KEPT_BUFFERS ||
         released_bytes >= FILLS_TO_JUDGE * buffer->room) {
         if (reuses < releases / 4)
             stop_for_not_paying(CURE_REUSE_BUFFERS);
         released_bytes = releases = reuses = 0;
     }
-    if (count == POOL_LIMIT || bytes + buffer->size > buffer->room)
+    if (count == MOST_KEPT_BUFFERS || bytes + buffer->size > buffer->room)
         return false;
     keeper_rouse();
     if (!is_active[CURE_REUSE_BUFFERS])
@@ -72,7 +72,7 @@ bool pool_has(cl_mem handle)
 
 static bool give_back(cl_context context, int64_t released_before)
 {
-    cl_mem handles[POOL_LIMIT];
+    cl_mem handles[MOST_KEPT_BUFFERS];
     unsigned given = 0;
     os_lock_take(&lock);
     for (unsigned i = count; i-- > 0;) {

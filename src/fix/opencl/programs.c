@@ -151,8 +151,10 @@ static cl_int build(cl_program handle, cl_uint count, const cl_device_id *device
         leave_alone(handle);
     int64_t start = clock_now();
     cl_int status = driver.clBuildProgram(handle, count, devices, options, callback, data);
-    if (has_recipe && status == CL_SUCCESS)
-        binary_learn(&recipe, handle, clock_now() - start);
+    int64_t build_ns = clock_now() - start;
+    if (has_recipe && status == CL_SUCCESS &&
+        build_is_self_contained(handle, recipe.device_count, recipe.devices))
+        binary_learn(&recipe, handle, build_ns);
     else if (has_recipe)
         recipe_free(&recipe);
     return status;

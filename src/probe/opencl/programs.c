@@ -141,14 +141,17 @@ static uint64_t hash_build(cl_program program, cl_uint device_count, const cl_de
     return hash_text(hash_bytes(entry->hash, devices, bytes), options);
 }
 
+/* Of a build that has succeeded. */
 static bool cure_keeps_build(cl_program program, cl_uint count, const cl_device_id *devices,
                              const char *options, program_callback callback)
 {
     cl_device_id all[KEPT_DEVICE_LIMIT];
     const struct traced_program *entry = handles_find(&programs, program);
-    return entry && entry->is_self_contained && !callback &&
-           (!options || options_are_self_contained(options)) &&
-           build_whole_devices(program, count, devices, all);
+    if (!entry || !entry->is_self_contained || callback ||
+        (options && !options_are_self_contained(options)))
+        return false;
+    cl_uint all_count = build_whole_devices(program, count, devices, all);
+    return all_count && build_is_self_contained(program, all_count, all);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
@@ -156,13 +159,13 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
 {
     CONNECT();
     struct record_call *call = call_begin(FUNCTION_clBuildProgram);
-    if (call) {
+    if (call)
         call->object = hash_build(program, num_devices, device_list, options);
-        if (!cure_keeps_build(program, num_devices, device_list, options, pfn_notify))
-            call->flags |= CALL_ALWAYS_BUILT;
-    }
     cl_int status =
         driver.clBuildProgram(program, num_devices, device_list, options, pfn_notify, user_data);
+    if (call && status == CL_SUCCESS &&
+        !cure_keeps_build(program, num_devices, device_list, options, pfn_notify))
+        call->flags |= CALL_ALWAYS_BUILT;
     call_end(call, status == CL_SUCCESS);
     return status;
 }

@@ -19,3 +19,7 @@ cl_uint build_whole_devices(cl_program program, cl_uint count, const cl_device_i
 /* `source` ends with a zero, which `size` may count. */
 bool source_is_self_contained(const char *source, size_t size);
 bool options_are_self_contained(const char *options);
+
+/* Of a program that has just been built for these devices. */
+bool build_is_self_contained(cl_program program, cl_uint count, const cl_device_id *devices);
+bool binary_is_self_contained(const unsigned char *bytes, size_t size);
