@@ -22,6 +22,17 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
+static bool can_compare(const struct analysis *before, const struct analysis *after,
+                        char *const inputs[2])
+{
+    bool first_has_steps = before->course->steady.steps.count;
+    if (!diff_needs_steps(before, after) || (first_has_steps && after->course->steady.steps.count))
+        return true;
+    cli_fail("%s: it has no steps, and with --always-on only steps can be compared",
+             load_input_name(inputs[first_has_steps]));
+    return false;
+}
+
 int command_diff(int argc, char **argv)
 {
     bool all = false;
@@ -42,8 +53,9 @@ int command_diff(int argc, char **argv)
 
     struct analysis *before = cli_analyze(argv + optind, 1, &filter);
     struct analysis *after = before ? cli_analyze(argv + optind + 1, 1, &filter) : NULL;
-    if (!after) {
+    if (!after || !can_compare(before, after, argv + optind)) {
         cli_release(before);
+        cli_release(after);
         return EXIT_BAD_INPUT;
     }
     struct diff diff = diff_create(before, after);

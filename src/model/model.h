@@ -375,9 +375,9 @@ struct whole_run {
     int64_t ns;
     uint32_t windows;          /* that the model holds */
     uint32_t slowdown_windows; /* of those, the ones that opened because steps had turned slow */
+    int64_t last_slowdown;     /* when the last of those opened, from the run's start */
     uint64_t dropped_windows;
-    bool has_backlog; /* calls from before a window stand at its start, and show none of their waits
-                       */
+    bool has_backlog; /* calls from before a window stand at its start, and show no time */
     ARRAY(struct api_total) totals; /* most time first */
     ARRAY(struct worst_call) worst; /* longest first */
     /* The worst calls, each with the few before it, and with no device times. Calls that did not
@@ -479,6 +479,11 @@ static inline bool call_process_has(const struct model *model, const struct call
 static inline bool model_lacks_start(const struct model *model)
 {
     return model->whole_run && model->whole_run->dropped_windows;
+}
+
+static inline bool model_has_backlog(const struct model *model)
+{
+    return model->whole_run && model->whole_run->has_backlog;
 }
 
 /* A call that does nothing but wait. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "findings/step_waits.h"
+#include "report/whole_run.h"
 
 /* Each finding's time in the calls that count, and on the queues. */
 struct spending {
@@ -91,36 +92,59 @@ static void print_verdict(struct terminal *terminal, struct budget_verdict verdi
                   "%-4s  %-13s  %s of %s", marks[verdict.result], verdict.budget, spent, limit);
 }
 
+/* What was spent on a cause, and where most of it went. */
+struct bill {
+    int64_t ns;
+    int64_t largest_ns;
+    const char *api;
+    struct phrase site;
+};
+
+static void charge_findings(struct bill *bill, const struct analysis *analysis,
+                            const struct spending *spent, enum cause cause)
+{
+    const struct model *model = analysis->model;
+    for (uint32_t i = 0; i < analysis_finding_count(analysis); i++) {
+        const struct finding *finding = &analysis->findings->list.items[i];
+        int64_t cost = finding->cause == cause ? time_max(spent[i].host, spent[i].device) : 0;
+        add_time(&bill->ns, cost);
+        if (cost > bill->largest_ns)
+            *bill = (struct bill){bill->ns, cost,
+                                  model_text(model, model->apis.items[finding->api].name),
+                                  site_words(model, finding->site)};
+    }
+}
+
+/* A filter can't place the stalls between windows. */
+static void charge_stalls(struct bill *bill, const struct analysis *analysis, enum cause cause)
+{
+    ARRAY_EACH (stall, &analysis->stalls) {
+        int64_t cost = analysis->course->counted ? 0 : stall_ns_outside(stall, cause);
+        add_time(&bill->ns, cost);
+        if (cost > bill->largest_ns)
+            *bill = (struct bill){
+                bill->ns, cost,
+                model_text(stall->model, call_api(stall->model, stall_call(stall))->name),
+                stall_place(stall)};
+    }
+}
+
 static struct budget_verdict check_cause(struct terminal *terminal, const struct analysis *analysis,
                                          const struct budgets *budgets,
                                          const struct spending *spent, enum cause cause)
 {
     const struct model *model = analysis->model;
     int64_t limit = budgets->limits[cause];
-    int64_t ns = 0;
-    uint32_t largest = NONE;
-    int64_t largest_ns = 0;
-    for (uint32_t i = 0; i < analysis_finding_count(analysis); i++) {
-        if (analysis->findings->list.items[i].cause != cause)
-            continue;
-        int64_t cost = time_max(spent[i].host, spent[i].device);
-        add_time(&ns, cost);
-        if (cost > largest_ns) {
-            largest = i;
-            largest_ns = cost;
-        }
-    }
+    struct bill bill = {.ns = 0};
+    charge_findings(&bill, analysis, spent, cause);
+    charge_stalls(&bill, analysis, cause);
     struct budget_verdict verdict =
-        judge(model, budgets, cause_name(cause), ns > limit, evidence_for(model, cause));
-    print_verdict(terminal, verdict, units_time(ns).text, units_time(limit).text);
-    if (ns > limit) {
-        const struct finding *finding = &analysis->findings->list.items[largest];
-        struct phrase site = site_words(model, finding->site);
+        judge(model, budgets, cause_name(cause), bill.ns > limit, evidence_for(model, cause));
+    print_verdict(terminal, verdict, units_time(bill.ns).text, units_time(limit).text);
+    if (bill.ns > limit)
         terminal_line(terminal, 6, 0, STYLE_PLAIN, "%s of it in %s%s%s",
-                      units_time(largest_ns).text,
-                      model_text(model, model->apis.items[finding->api].name),
-                      site.text[0] ? "    " : "", site.text);
-    }
+                      units_time(bill.largest_ns).text, bill.api, bill.site.text[0] ? "    " : "",
+                      bill.site.text);
     return verdict;
 }
 

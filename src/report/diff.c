@@ -18,12 +18,16 @@ static const char *const STATUSES[] = {[CHANGE_GONE] = "gone",
 
 static void print_totals(struct terminal *terminal, const struct diff *diff)
 {
-    double before = (double)compared_ns(diff->before);
-    terminal_line(terminal, 0, 0, STYLE_BOLD, "%s before, %s after: %s %s (%.0f%%)",
-                  units_time(compared_ns(diff->before)).text,
-                  units_time(compared_ns(diff->after)).text, units_time(llabs(diff->real_ns)).text,
-                  diff->real_ns >= 0 ? "saved" : "lost",
+    double before = (double)compared_ns(diff, diff->before);
+    terminal_line(terminal, 0, 0, STYLE_BOLD, "%s%s before, %s after: %s %s (%.0f%%)",
+                  diff->per_step ? "A step: " : "",
+                  units_time(compared_ns(diff, diff->before)).text,
+                  units_time(compared_ns(diff, diff->after)).text,
+                  units_time(llabs(diff->real_ns)).text, diff->real_ns >= 0 ? "saved" : "lost",
                   before > 0 ? 100 * (double)llabs(diff->real_ns) / before : 0);
+    if (diff->per_step)
+        terminal_line(terminal, 0, 0, STYLE_PLAIN,
+                      "With --always-on only steps can be compared, so each time is for one step.");
     if (diff->any_fixed)
         terminal_line(
             terminal, 0, 0, STYLE_PLAIN, "Predicted: fixing the findings that went saves %s %s.",
@@ -36,7 +40,8 @@ static void print_pace(struct terminal *terminal, const struct diff *diff)
 {
     const struct pace *before = &diff->before->savings.pace;
     const struct pace *after = &diff->after->savings.pace;
-    if (diff->before->course->steady.steps.count && diff->after->course->steady.steps.count)
+    if (!diff->per_step && diff->before->course->steady.steps.count &&
+        diff->after->course->steady.steps.count)
         terminal_line(terminal, 0, 0, STYLE_PLAIN, "A step: %s before, %s after.",
                       units_time(before->step_ns).text, units_time(after->step_ns).text);
     if (before->device != NONE && after->device != NONE)
@@ -60,6 +65,9 @@ static void print_warnings(struct terminal *terminal, const char *side,
 {
     if (!analysis->model->calls.count)
         terminal_line(terminal, 0, 3, STYLE_WARNING, "Warning (%s): No call was recorded.", side);
+    if (model_has_backlog(analysis->model))
+        terminal_line(terminal, 0, 3, STYLE_WARNING, "Warning (%s): %s", side,
+                      analysis_text(analysis, analysis->words.calls));
     ARRAY_EACH (warning, &analysis->words.warnings) {
         const char *text = analysis_text(analysis, *warning);
         if (!has_warning(other, text))
@@ -81,8 +89,8 @@ static void print_change(struct terminal *terminal, const struct diff *diff,
     snprintf(heading, sizeof heading, "%-*s%s", INDENT, STATUSES[status],
              analysis_text(analysis, words_of(analysis, finding)->title));
     snprintf(times, sizeof times, "%s -> %s",
-             change->before ? units_time(finding_time(change->before)).text : "none",
-             change->after ? units_time(finding_time(change->after)).text : "none");
+             change->before ? units_time(change->before_ns).text : "none",
+             change->after ? units_time(change->after_ns).text : "none");
     terminal_heading(terminal, heading,
                      improved               ? STYLE_GOOD
                      : status > CHANGE_SAME ? STYLE_WARNING
@@ -103,7 +111,8 @@ void report_diff(struct terminal *terminal, const struct diff *diff, bool all)
     print_warnings(terminal, "before", diff->before, diff->after);
     print_warnings(terminal, "after", diff->after, diff->before);
     terminal_blank(terminal);
-    int64_t longer = diff->real_ns > 0 ? compared_ns(diff->before) : compared_ns(diff->after);
+    int64_t longer =
+        diff->real_ns > 0 ? compared_ns(diff, diff->before) : compared_ns(diff, diff->after);
     uint32_t left_out = 0;
     ARRAY_EACH (change, &diff->changes) {
         bool matters = change_status(change) != CHANGE_SAME &&
@@ -148,6 +157,7 @@ void report_diff_json(FILE *file, const struct diff *diff)
     json_integer(json, "schema", JSON_SCHEMA);
     json_run(json, "before", diff->before);
     json_run(json, "after", diff->after);
+    json_boolean(json, "per_step", diff->per_step);
     json_integer(json, "real_saving_ns", diff->real_ns);
     json_integer(json, "predicted_saving_ns", diff->predicted.ns);
     json_boolean(json, "predicted_is_bound", diff->predicted_is_bound);

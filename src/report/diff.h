@@ -7,6 +7,8 @@
 struct change {
     const struct finding *before;
     const struct finding *after;
+    int64_t before_ns;
+    int64_t after_ns;
 };
 
 enum change_status {
@@ -25,14 +27,23 @@ struct diff {
     bool predicted_is_bound;
     bool any_fixed; /* whether there are any such */
     int64_t real_ns;
+    bool per_step; /* every time is that of one step, and only the steady part's findings count */
 };
+
+/* Windows are as long as the recorder chose, so only their steps can be compared. */
+static inline bool diff_needs_steps(const struct analysis *before, const struct analysis *after)
+{
+    return before->model->whole_run || after->model->whole_run;
+}
 
 struct diff diff_create(struct analysis *before, struct analysis *after);
 void diff_free(struct diff *diff);
 
-/* The length that a diff compares: the run's, or with a filter, its steady part's. */
-static inline int64_t compared_ns(const struct analysis *analysis)
+/* The length that a diff compares: a step's, the run's, or with a filter, its steady part's. */
+static inline int64_t compared_ns(const struct diff *diff, const struct analysis *analysis)
 {
+    if (diff->per_step)
+        return analysis->savings.pace.step_ns;
     return analysis->course->counted ? analysis->savings.pace.steady_ns
                                      : analysis->savings.untraced_ns;
 }

@@ -28,6 +28,7 @@ enum {
 struct entry {
     uint64_t key;
     uint64_t position; /* its line, or else its offset */
+    int64_t ns;
     const struct finding *finding;
     uint32_t id;
     bool matched;
@@ -104,8 +105,8 @@ static struct group group_at(const struct side *side, uint32_t *cursor, uint64_t
 /* Findings at a moved line keep their number of calls, and about their time. */
 static double distance(const struct entry *left, const struct entry *right)
 {
-    double one = (double)finding_time(left->finding) + 1;
-    double other = (double)finding_time(right->finding) + 1;
+    double one = (double)left->ns + 1;
+    double other = (double)right->ns + 1;
     double ratio = one > other ? other / one : one / other;
     return (left->finding->count != right->finding->count) + (1 - ratio) +
            (left->position != right->position) * 0.25;
@@ -128,9 +129,10 @@ static void match_groups(struct diff *diff, struct group before, struct group af
         }
         struct entry *partner = &many.entries[best];
         entry->matched = partner->matched = true;
-        struct change change = {(shrank ? partner : entry)->finding,
-                                (shrank ? entry : partner)->finding};
-        ARRAY_PUSH(&diff->changes, change);
+        const struct entry *earlier = shrank ? partner : entry;
+        const struct entry *later = shrank ? entry : partner;
+        ARRAY_PUSH(&diff->changes,
+                   (struct change){earlier->finding, later->finding, earlier->ns, later->ns});
         next = best + 1;
     }
 }
@@ -156,23 +158,27 @@ static void match_level(struct diff *diff, struct side *before, struct side *aft
     }
 }
 
-static struct side side_create(const struct analysis *analysis, uint32_t number)
+static int64_t share_of(const struct diff *diff, const struct analysis *analysis, int64_t ns)
 {
-    struct side side = {analysis, {0}, number};
-    for (uint32_t id = 0; id < analysis_finding_count(analysis); id++)
-        ARRAY_PUSH(&side.entries,
-                   (struct entry){.finding = analysis_ranked(analysis, id), .id = id});
-    return side;
+    return diff->per_step ? ns / analysis->course->steady.steps.count : ns;
 }
 
-static int64_t time_of(const struct finding *finding)
+static struct side side_create(const struct diff *diff, const struct analysis *analysis,
+                               uint32_t number)
 {
-    return finding ? finding_time(finding) : 0;
+    struct side side = {analysis, {0}, number};
+    for (uint32_t id = 0; id < analysis_finding_count(analysis); id++) {
+        const struct finding *finding = analysis_ranked(analysis, id);
+        int64_t ns = share_of(diff, analysis, finding_time(finding));
+        if (!diff->per_step || course_is_steady(analysis->course, finding->typical))
+            ARRAY_PUSH(&side.entries, (struct entry){.ns = ns, .finding = finding, .id = id});
+    }
+    return side;
 }
 
 int64_t change_ns(const struct change *change)
 {
-    return time_of(change->after) - time_of(change->before);
+    return change->after_ns - change->before_ns;
 }
 
 enum change_status change_status(const struct change *change)
@@ -181,7 +187,7 @@ enum change_status change_status(const struct change *change)
         return CHANGE_GONE;
     if (!change->before)
         return CHANGE_NEW;
-    if (llabs(change_ns(change)) <= time_of(change->before) / SAME_WITHIN_ONE_IN)
+    if (llabs(change_ns(change)) <= change->before_ns / SAME_WITHIN_ONE_IN)
         return CHANGE_SAME;
     return change_ns(change) < 0 ? CHANGE_BETTER : CHANGE_WORSE;
 }
@@ -200,7 +206,7 @@ static bool was_fixed(const struct change *change)
     if (before->late_event != NONE && change->after && change->after->late_event == NONE)
         return true;
     bool partly = before->again_ns || before->device_ns;
-    return time_of(change->after) <= time_of(before) / 2 ||
+    return change->after_ns <= change->before_ns / 2 ||
            (partly && change_status(change) == CHANGE_BETTER);
 }
 
@@ -220,24 +226,27 @@ static void predict_changes(struct diff *diff)
         diff->predicted_is_bound |= offer->is_bound;
     }
     diff->predicted = savings_together(before->findings, &before->savings, made);
-    diff->predicted.ns = saving_figure(diff->predicted, diff->predicted_is_bound);
-    diff->real_ns = compared_ns(before) - compared_ns(diff->after);
+    diff->predicted.ns =
+        share_of(diff, before, saving_figure(diff->predicted, diff->predicted_is_bound));
+    diff->real_ns = compared_ns(diff, before) - compared_ns(diff, diff->after);
     free(made);
 }
 
 struct diff diff_create(struct analysis *before, struct analysis *after)
 {
-    struct diff diff = {.before = before, .after = after};
-    struct side earlier = side_create(before, 1);
-    struct side later = side_create(after, 2);
+    struct diff diff = {
+        .before = before, .after = after, .per_step = diff_needs_steps(before, after)};
+    struct side earlier = side_create(&diff, before, 1);
+    struct side later = side_create(&diff, after, 2);
     for (size_t level = 0; level < COUNT_OF(LEVELS); level++)
         match_level(&diff, &earlier, &later, LEVELS[level]);
     prepare(&earlier, 0);
     prepare(&later, 0);
     ARRAY_EACH (entry, &earlier.entries)
-        ARRAY_PUSH(&diff.changes, (struct change){entry->finding, NULL});
+        ARRAY_PUSH(&diff.changes,
+                   (struct change){.before = entry->finding, .before_ns = entry->ns});
     ARRAY_EACH (entry, &later.entries)
-        ARRAY_PUSH(&diff.changes, (struct change){NULL, entry->finding});
+        ARRAY_PUSH(&diff.changes, (struct change){.after = entry->finding, .after_ns = entry->ns});
     ARRAY_FREE(&earlier.entries);
     ARRAY_FREE(&later.entries);
     ARRAY_SORT(&diff.changes, compare_changes);

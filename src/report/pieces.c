@@ -42,8 +42,7 @@ static void describe_op(const struct model *model, const struct part *part, char
              plain ? "" : ": ", plain ? "" : cause_phrase(reason->cause, reason->detail));
 }
 
-static void describe_part(const struct model *model, const struct part *part, char *text,
-                          size_t size)
+void describe_part(const struct model *model, const struct part *part, char *text, size_t size)
 {
     const struct reason *reason = &part->reason;
     const char *phrase = cause_phrase(reason->cause, reason->detail);

@@ -73,5 +73,6 @@ struct phrase site_words(const struct model *model, uint32_t site);
 struct phrase frame_words(const struct model *model, const struct frame *frame);
 
 /* One line of a call's breakdown: "infer  stream 13, through the event recorded at ..." */
+void describe_part(const struct model *model, const struct part *part, char *text, size_t size);
 void print_part(struct terminal *terminal, int indent, const struct model *model,
                 const struct part *part, bool with_cause);

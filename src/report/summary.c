@@ -115,6 +115,10 @@ bool has_a_story(const struct analysis *analysis, const struct finding *finding)
     const struct steady *steady = &analysis->course->steady;
     if (steady->steps.count && finding->typical < steady->first_call)
         return finding_time(finding) / finding->count >= LONG_START_UP_CALL;
+    /* What is released after the last step is released where it should be. */
+    if (steady->steps.count && finding->typical >= steady->end_call &&
+        finding->by_detail[DETAIL_RELEASE] > finding->ns / 2)
+        return false;
     return outcome_of(analysis, finding)->offer == NONE || is_slow(finding);
 }
 

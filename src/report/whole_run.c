@@ -1,4 +1,6 @@
 /* What --always-on knows of the whole run, as text and as JSON. */
+#include "report/whole_run.h"
+
 #include <string.h>
 
 #include "report/text.h"
@@ -10,46 +12,53 @@ enum {
     SMALLEST_PART_PERCENT = 10,
 };
 
-static const struct call *call_of(const struct explained_stall *stall)
-{
-    return &stall->model->calls.items[stall->call];
-}
-
 static const char *api_name(const struct model *model, uint16_t api)
 {
     return model_text(model, model->apis.items[api].name);
 }
 
-static struct phrase place_of(const struct explained_stall *stall)
+struct phrase stall_place(const struct explained_stall *stall)
 {
-    return site_words(stall->model, call_site(stall->model, call_of(stall)));
+    return site_words(stall->model, call_site(stall->model, stall_call(stall)));
 }
 
-/* The two models number their sites apart, so the words decide. */
-static bool repeats_a_line(const stall_list *stalls, const struct explained_stall *stall)
+/* The two models number their sites apart, so the words decide. Starting up stalls on many lines,
+ * which would crowd out what came later. */
+bool stall_is_news(const stall_list *stalls, const struct explained_stall *stall)
 {
-    const char *api = api_name(stall->model, call_of(stall)->api);
+    const char *api = api_name(stall->model, stall_call(stall)->api);
+    enum cause cause = stall_main_part(stall)->reason.cause;
+    bool starts_up = cause == CAUSE_INIT || cause == CAUSE_MODULE_LOAD;
     for (const struct explained_stall *other = stalls->items; other < stall; other++) {
-        if (strcmp(api, api_name(other->model, call_of(other)->api)) == 0 &&
-            strcmp(place_of(stall).text, place_of(other).text) == 0)
-            return true;
+        if ((starts_up && stall_main_part(other)->reason.cause == cause) ||
+            (strcmp(api, api_name(other->model, stall_call(other)->api)) == 0 &&
+             strcmp(stall_place(stall).text, stall_place(other).text) == 0))
+            return false;
     }
-    return false;
+    return true;
+}
+
+struct phrase stall_words(const struct model *windows, const struct explained_stall *stall)
+{
+    const struct call *call = stall_call(stall);
+    char process[48] = "";
+    if (windows->processes.count > 1)
+        snprintf(process, sizeof process, " in pid %lld",
+                 (long long)windows->processes.items[stall->worst->process].pid);
+    struct phrase words;
+    snprintf(words.text, sizeof words.text, "%s%s in %s, at %s%s",
+             units_time(span_ns(call->span)).text,
+             call->flags & CALL_UNFINISHED ? " and unfinished" : "",
+             api_name(stall->model, call->api), units_time(stall->span.start).text, process);
+    return words;
 }
 
 static void print_stall(const struct screen *screen, const struct explained_stall *stall)
 {
-    const struct call *call = call_of(stall);
-    struct phrase site = place_of(stall);
-    char process[48] = "";
-    if (screen->model->processes.count > 1)
-        snprintf(process, sizeof process, " in pid %lld",
-                 (long long)screen->model->processes.items[stall->worst->process].pid);
-    terminal_line(screen->terminal, INDENT, INDENT, STYLE_PLAIN, "%s%s in %s, at %s%s%s%s",
-                  units_time(span_ns(call->span)).text,
-                  call->flags & CALL_UNFINISHED ? " and unfinished" : "",
-                  api_name(stall->model, call->api), units_time(stall->worst->start).text, process,
-                  site.text[0] ? "    " : "", site.text);
+    const struct call *call = stall_call(stall);
+    struct phrase site = stall_place(stall);
+    terminal_line(screen->terminal, INDENT, INDENT, STYLE_PLAIN, "%s%s%s",
+                  stall_words(screen->model, stall).text, site.text[0] ? "    " : "", site.text);
     ARRAY_EACH (part, &stall->explanation.parts) {
         if (part == stall_main_part(stall) ||
             (screen->all && part->ns >= span_ns(call->span) / 100 * SMALLEST_PART_PERCENT))
@@ -70,20 +79,36 @@ static struct api_total sum_of_totals(const struct whole_run *run)
     return sum;
 }
 
+struct phrase whole_run_words(const struct analysis *analysis)
+{
+    const struct whole_run *run = analysis->model->whole_run;
+    struct api_total sum = sum_of_totals(run);
+    bool any_unfinished = false;
+    ARRAY_EACH (stall, &analysis->stalls)
+        any_unfinished |= (stall_call(stall)->flags & CALL_UNFINISHED) != 0;
+    char slowdown[96] = "";
+    if (run->slowdown_windows)
+        snprintf(slowdown, sizeof slowdown, "The rate of calls %sfell at %s, and a window opened. ",
+                 run->slowdown_windows > 1 ? "last " : "", units_time(run->last_slowdown).text);
+    struct phrase words;
+    snprintf(words.text, sizeof words.text, "The whole run: %s inside %s %scall%s. %s%s",
+             units_time(sum.ns).text, units_count(sum.count).text,
+             any_unfinished ? "finished " : "", units_plural(sum.count), slowdown,
+             analysis->stalls.count ? "Its worst stalls:" : "No call was slow.");
+    return words;
+}
+
 void print_whole_run(const struct screen *screen, enum extent extent)
 {
     const struct whole_run *run = screen->model->whole_run;
     const stall_list *stalls = &screen->analysis->stalls;
     if (!run || !extent)
         return;
-    struct api_total sum = sum_of_totals(run);
     terminal_blank(screen->terminal);
-    terminal_line(screen->terminal, 0, 0, STYLE_BOLD, "The whole run: %s inside %s call%s. %s",
-                  units_time(sum.ns).text, units_count(sum.count).text, units_plural(sum.count),
-                  stalls->count ? "Its worst stalls:" : "None was slow.");
+    terminal_line(screen->terminal, 0, 0, STYLE_BOLD, "%s", whole_run_words(screen->analysis).text);
     uint32_t room = extent == EXTENT_FULL ? SHOWN_STALLS : BRIEF_STALLS;
     ARRAY_EACH (stall, stalls) {
-        if (screen->all || (room && !repeats_a_line(stalls, stall))) {
+        if (screen->all || (room && stall_is_news(stalls, stall))) {
             print_stall(screen, stall);
             room -= room > 0;
         }
@@ -104,14 +129,14 @@ static void json_stall(struct json *json, const struct model *windows,
                        const struct explained_stall *stall)
 {
     const struct model *model = stall->model;
-    const struct call *call = call_of(stall);
+    const struct call *call = stall_call(stall);
     const struct process *process = &windows->processes.items[stall->worst->process];
     json_object(json, NULL);
     json_text(json, "api", api_name(model, call->api));
     json_integer(json, "pid", process->pid);
     json_integer_if(json, "rank", process->rank >= 0, process->rank);
     json_integer(json, "thread", stall->worst->thread_id);
-    json_integer(json, "start_ns", stall->worst->start);
+    json_integer(json, "start_ns", stall->span.start);
     json_integer(json, "ns", span_ns(call->span));
     json_boolean(json, "finished", !(call->flags & CALL_UNFINISHED));
     json_integer_if(json, "call", model == windows, stall->call);
@@ -152,6 +177,7 @@ void json_whole_run(struct json *json, const struct analysis *analysis)
     json_integer(json, "run_ns", run->ns);
     json_integer(json, "windows", run->windows);
     json_integer(json, "slowdown_windows", run->slowdown_windows);
+    json_integer_if(json, "last_slowdown_ns", run->slowdown_windows, run->last_slowdown);
     json_integer(json, "dropped_windows", (int64_t)run->dropped_windows);
     json_integer(json, "call_count", (int64_t)sum.count);
     json_integer(json, "api_ns", sum.ns);

@@ -172,7 +172,6 @@ static void plan_stops(struct plan *plan)
     }
     explanation_free(&explanation);
 
-    plan->has_backlog = model->whole_run && model->whole_run->has_backlog;
     plan->depths = memory_zeroed(model->queues.count, sizeof *plan->depths);
     for (uint32_t queue = 0; queue < model->queues.count; queue++) {
         uint32_t peak = explainer_peak_depth(plan->findings->explainer, queue);

@@ -57,7 +57,6 @@ struct plan {
     int64_t tail_tracer_ns;
     bool has_guesses;
     bool fills_queue;  /* some call waited for room in one */
-    bool has_backlog;  /* or may have, before a window that holds its work */
     bool may_overlap;  /* several queues or lanes feed a device */
     bool lacks_shapes; /* of some kernel */
 };

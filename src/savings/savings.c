@@ -84,7 +84,7 @@ struct gain {
 static bool ends_with_steady_part(const struct plan *plan, const struct scenario *scenario)
 {
     const struct steady *steady = &plan->course->steady;
-    bool ends = (plan->fills_queue || plan->has_backlog) && steady->steps.count &&
+    bool ends = (plan->fills_queue || model_has_backlog(plan->model)) && steady->steps.count &&
                 plan->model->calls.items[steady->end_call - 1].span.end + steady->step_ns <
                     steady->span.end;
     for (uint32_t i = 0; i < scenario->remedy_count; i++)
@@ -312,7 +312,7 @@ struct savings savings_predict(const struct findings *findings, const struct rem
     int64_t overhead = traced.run_ns - predictor.baselines[true].run_ns;
     /* Without the time of the calls that were left out, the host would only seem to leave sooner.
      */
-    if (predictor.plan->has_backlog && ends_with_steady_part(predictor.plan, &traced))
+    if (model_has_backlog(findings->model) && ends_with_steady_part(predictor.plan, &traced))
         overhead = steady_end(&traced) - steady_end(&predictor.baselines[true]);
     struct savings savings = {.replayed_ns = traced.run_ns,
                               .untraced_ns = time_max(0, findings->model->wall_ns - overhead),

@@ -143,7 +143,7 @@ static string_id verdict_words(struct author *author)
 
 static string_id calls_words(struct author *author)
 {
-    if (author->model->whole_run && author->model->whole_run->has_backlog)
+    if (model_has_backlog(author->model))
         return say(author, "The host ran ahead, so the windows show no time for the calls that "
                            "came before them.");
     const struct findings *findings = author->findings;

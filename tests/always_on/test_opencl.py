@@ -166,8 +166,14 @@ def test_late_windows_have_no_start_up(tmp_path):
 
 def test_a_budget_needs_allow_incomplete(flight):
     folder, _ = flight
-    assert "--always-on" in unstall("check", "--max", "compile=0", folder, status=2).stderr
+    assert "--always-on" in unstall("check", "--max", "compile=1h", folder, status=2).stderr
     unstall("check", "--allow-incomplete", "--max-step", "10s", folder)
+
+
+@pytest.mark.parametrize("options", [[], ["--allow-incomplete"]])
+def test_a_stall_from_a_dropped_window_breaks_a_budget(flight, options):
+    result = unstall("check", *options, "--max", "compile=1ms", flight[0], status=1)
+    assert "of it in clBuildProgram" in result.stdout
 
 
 def test_damage_never_stops_a_report(flight, tmp_path):
@@ -213,6 +219,8 @@ def test_a_host_that_runs_ahead_leaves_no_gap_between_windows(runs):
 def test_slow_steps_open_a_window(runs):
     whole = runs["slow"][1]["always_on"]
     assert whole["slowdown_windows"] == whole["windows"] - 1 > 0
+    assert 1000 * MS < whole["last_slowdown_ns"] < whole["run_ns"]
+    assert re.search(r"The rate of calls (last )?fell at", text_of(runs["slow"][0]))
 
 
 @pytest.mark.parametrize("victim", ["program", "both"])

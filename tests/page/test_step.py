@@ -9,6 +9,7 @@ from harness import FIXTURES, MS, built, opencl_env, report, unstall
 from traces import IMPORTS, shared_trace
 
 from bench.subject.recordings import unpack
+from tests.compatibility import observe
 from tests.page import loops, scenes
 from tests.page.browser import LAPTOP, PHONE, plain
 
@@ -184,6 +185,14 @@ def test_a_window_s_end_is_not_called_shut_down(open_page, tmp_path):
     words = 'return [KINDS["start-up"], KINDS["shut-down"], coveredWords()]'
     assert open_page(folder).run(words) == ["start-up", "the last window's end", "the windows"]
     assert open_page(loops.host_bound(tmp_path)).run(words) == ["start-up", "shut-down", "the run"]
+
+
+def test_the_whole_run_s_stalls_are_on_the_page(open_page, tmp_path):
+    page = open_page(observe.unpack("recordings", tmp_path / "kept") / "windows")
+    text = " ".join(page.text("#whole-run").split())
+    assert "9.09 s inside 6,637 calls" in text
+    assert "216 ms in cudaMalloc, at 74.0 ms main always_on/cases.cu:168 108 ms starting" in text
+    assert not open_page(loops.host_bound(tmp_path)).one("#whole-run").is_displayed()
 
 
 def test_the_plot_s_legend_has_each_of_its_colours(open_page, tmp_path):

@@ -174,6 +174,8 @@ static void cover(struct shared_windows *shared, struct model *model)
         model_cover_window(model, window->span);
         run->windows++;
         run->slowdown_windows += window->on_slowdown;
+        if (window->on_slowdown)
+            run->last_slowdown = time_max(run->last_slowdown, window->opened - shared->start);
         shared->last_seen = time_max(shared->last_seen, window->span.end);
     }
     if (!run->windows && shared->any_was_blind)

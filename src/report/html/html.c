@@ -52,7 +52,6 @@ static void write_summary(struct page *page, const struct report_options *option
     page_words(page, "run", analysis->words.run);
     page_words(page, "outlook", analysis->words.verdict);
     page_words(page, "startUp", analysis->words.start_up);
-    json_boolean(page->json, "hasWindows", model->whole_run);
     page_name(page, "before", outside_words(analysis, false));
     page_name(page, "after", outside_words(analysis, true));
     page_words(page, "allChanges", analysis->words.all_changes);
@@ -100,6 +99,7 @@ static char *attempt(struct page page, const struct report_options *options, siz
     page_remedies(&page);
     page_devices(&page);
     page_longest_wait(&page);
+    page_whole_run(&page);
     page_findings(&page);
     page_steps(&page);
     page_stories(&page);

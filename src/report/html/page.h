@@ -91,6 +91,7 @@ void page_tell(struct page *page, uint32_t call, bool key);
 void page_remedies(struct page *page);
 void page_devices(struct page *page);
 void page_longest_wait(struct page *page);
+void page_whole_run(struct page *page);
 void page_findings(struct page *page);
 void page_steps(struct page *page);
 void page_stories(struct page *page);

@@ -82,7 +82,7 @@ const countWords = (count, noun) =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 // With --always-on, the page's times span the windows, put end to end.
-const coveredWords = () => (report.hasWindows ? "the windows" : "the run");
+const coveredWords = () => (report.wholeRun ? "the windows" : "the run");
 
 const percentWords = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share || 0)}%`);
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -52,7 +52,7 @@ class Drawing extends Sheet {
     if (band) {
       this.bar({ ...band, height: this.height - LAYOUT.ruler }, "band");
     }
-    const far = report.hasWindows ? ["in the windows"] : ["from the run's start", "in the run"];
+    const far = report.wholeRun ? ["in the windows"] : ["from the run's start", "in the run"];
     this.label({ x: -4, y: 0, width: this.names + 4, height: LAYOUT.ruler }, "tick",
       ...(near ? ["from the call's start", "in the call"] : far));
     this.drawTicks(origin);

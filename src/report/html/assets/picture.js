@@ -14,7 +14,7 @@ const slowestPicture = () => report.pictures.find((picture) => picture.kind === 
 
 function pictureTitle(picture) {
   const { kind, step, ns } = picture;
-  const wholeName = report.hasWindows ? "All the windows" : "The whole run";
+  const wholeName = report.wholeRun ? "All the windows" : "The whole run";
   const name = kind === "slow" && picture === slowestPicture() ? "The slowest step"
     : { typical: "A typical step", slow: "A slow step", steady: "The work", run: wholeName }[kind];
   const [recorded, untraced] = [lengthOf(picture), kind === "steady" ? report.steadyNs : ns];
@@ -225,7 +225,7 @@ function startPicture() {
   if ($("step").hidden) {
     return;
   }
-  const run = report.hasWindows ? "All windows" : "Whole run";
+  const run = report.wholeRun ? "All windows" : "Whole run";
   const choices = { typical: "Typical", steady: "The work", slow: "Slowest", run };
   show("picture-choices", report.pictures.length > 1 && Object.entries(choices).map(([kind, name]) => {
     const index = report.pictures.findIndex((picture) => picture.kind === kind);

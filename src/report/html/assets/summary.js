@@ -1,5 +1,5 @@
 // The run as a whole: the verdict, a step's make-up, the late rank, the program's own timers, the
-// devices, the top kernels and the longest wait.
+// devices, the top kernels, the longest wait, and the whole run's stalls.
 "use strict";
 
 const SMALLEST_SLICE_SHARE = 0.02;
@@ -8,6 +8,7 @@ const ACCOUNT_PLACES = 2;
 const TIMERS_AT_FIRST = 2;
 const KERNELS_AT_FIRST = 5;
 const WAIT_PARTS = 4;
+const STALLS_AT_FIRST = 5;
 
 function showHeader() {
   const program = textOf(report.program) || textOf(report.input) || "unstall";
@@ -149,7 +150,7 @@ function showLongestWait() {
     return;
   }
   const story = stories.get(wait.call);
-  show("wait-heading", "The longest wait", report.hasWindows && " in the windows",
+  show("wait-heading", "The longest wait", report.wholeRun && " in the windows",
     `: ${timeWords(lengthOf(story))} in ${textOf(story.api)}`, story.unfinished && ", unfinished");
   show("wait-place", placeEntry(wait.place));
   show("wait-parts", partRows(story, WAIT_PARTS));
@@ -160,6 +161,28 @@ function showLongestWait() {
   }));
 }
 
+const timesTable = (rows) => html("table", { class: "parts" }, rows.map(([ns, ...words]) =>
+  html("tr", {}, html("td", {}, timeWords(ns)), html("td", {}, words))));
+
+const stallEntry = (stall) => html("div", { class: "stall" },
+  html("p", {}, html("strong", {}, textOf(stall.call)), " ", code(textOf(stall.place))),
+  timesTable([[stall.ns, textOf(stall.cause), stall.inferred && " (inferred)"]]));
+
+function showWholeRun() {
+  $("whole-run").hidden = !report.wholeRun;
+  if (!report.wholeRun) {
+    return;
+  }
+  const { heading, stalls, totals } = report.wholeRun;
+  const first = stalls.filter((stall) => stall.news).slice(0, STALLS_AT_FIRST);
+  const more = stalls.filter((stall) => !first.includes(stall));
+  show("whole-run-heading", textOf(heading));
+  show("stalls", first.map(stallEntry), more.length > 0 &&
+    html("details", {}, html("summary", {}, countWords(more.length, "more stall")), more.map(stallEntry)),
+  html("details", {}, html("summary", {}, "The functions with the most time in all"),
+    timesTable(totals.map(({ api, count, ns }) => [ns, `${textOf(api)}, ${countWords(count, "call")}`]))));
+}
+
 function showSummary() {
   showHeader();
   showHeadline();
@@ -168,4 +191,5 @@ function showSummary() {
   showDevices();
   showKernels();
   showLongestWait();
+  showWholeRun();
 }
