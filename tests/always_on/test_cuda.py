@@ -150,6 +150,24 @@ def test_cupti_stays_where_attaching_outlasts_the_gate(tmp_path):
         assert launcher.poll() is None and detachments(folder) <= 3
 
 
+def test_cupti_stays_once_it_has_been_detached_often_enough(tmp_path):
+    folder = tmp_path / "recording"
+    env = {**on_stand_in(folder), "UNSTALL_CUDA_DETACHMENTS": "2"}
+    with running(folder, OFTEN, [service()], env):
+        until(lambda: detachments(folder) >= 2)
+        until(lambda: "leaves some memory" in " ".join(report(folder)["warnings"]))
+        last = parts(folder)[-1]
+        until(lambda: parts(folder)[-1] > last + 2)
+        assert detachments(folder) == 2
+
+
+def test_a_limit_that_is_no_count_is_named(tmp_path):
+    env = {**on_stand_in(tmp_path / "on"), "UNSTALL_CUDA_DETACHMENTS": "many"}
+    env["SERVICE_SECONDS"] = "0.1"
+    unstall("record", "--always-on", "-o", tmp_path / "on", service(), env=env)
+    assert "DETACHMENTS is not a count" in " ".join(report(tmp_path / "on")["warnings"])
+
+
 AHEAD = {
     "always": (["--always-on", "--every", "1500ms"], {}),
     "cupti": (["--always-on", "--every", "1500ms"], {"UNSTALL_CUDA_VIA": "cupti"}),

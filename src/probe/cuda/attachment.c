@@ -10,6 +10,7 @@
 #include "probe/cuda/attachment.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "probe/cuda/activity.h"
@@ -21,6 +22,8 @@
 #include "probe/cuda/measuring.h"
 #include "probe/cuda/queued.h"
 #include "probe/cuda/translation.h"
+
+#define VARIABLE_DETACHMENTS "UNSTALL_CUDA_DETACHMENTS"
 
 enum {
     /* CUDA 12.6's. PyTorch found that older ones crash if they are detached beside graphs. */
@@ -35,6 +38,8 @@ enum {
     QUICK_TRIES = 8,
     /* Fewer may only mean that this thread was kept from running. */
     OVERRUNS_TO_STAY = 3,
+    /* With CUDA 13.0, a process grows by about 50 KiB each time that CUPTI comes and goes. */
+    MOST_DETACHMENTS = 10000,
 };
 
 /* How long a window's device work is given to end. */
@@ -49,6 +54,7 @@ static int64_t window_closed;
 static bool is_refused; /* in this window */
 static bool is_hard_to_attach;
 static bool is_half_attached;
+static long long detachments_left;
 
 static _Thread_local bool is_detaching;
 
@@ -149,14 +155,29 @@ bool attachment_detach(void)
     is_detaching = false;
     can_detach = !cupti.attached;
     if (can_detach) {
+        detachments_left--;
         measuring_forget();
         buffers_write_off();
     }
     return can_detach;
 }
 
+static long long allowed_detachments(void)
+{
+    const char *text = secure_getenv(VARIABLE_DETACHMENTS);
+    if (!text || !*text)
+        return MOST_DETACHMENTS;
+    char *end;
+    long long count = strtoll(text, &end, 10);
+    if (!*end && count >= 0)
+        return count;
+    probe_warn(VARIABLE_DETACHMENTS " is not a count, so it was taken to be %d.", MOST_DETACHMENTS);
+    return MOST_DETACHMENTS;
+}
+
 void attachment_start(void)
 {
+    detachments_left = allowed_detachments();
     can_detach = attachment_can_detach();
     was_in_window = !launch_is_between_windows(probe_launch(), clock_now());
     if (was_in_window)
@@ -187,6 +208,8 @@ static const char *reason_to_stay(void)
         return "graphs that it has seen would fail without it";
     if (gate_overruns() >= OVERRUNS_TO_STAY)
         return "attaching or detaching it took too long here";
+    if (detachments_left <= 0)
+        return "each detaching leaves some memory behind, and " VARIABLE_DETACHMENTS " are used up";
     return queued_has_hidden_streams()
                ? "work in a per-thread default stream could hold its detaching up"
                : NULL;
