@@ -6,7 +6,8 @@ unstall_add_unit_test(automatic_marks SOURCES automatic.c ../remedies/program.c 
 
 unstall_add_program(fix_random OUTPUT tests/fix/random SOURCES random.c
                     LINK example_opencl Threads::Threads)
-unstall_add_program(fix_cases OUTPUT tests/fix/cases SOURCES cases.c
+unstall_add_program(fix_cases OUTPUT tests/fix/cases
+                    SOURCES cases.c buffer_cases.c flush_cases.c program_cases.c
                     LINK example_opencl Threads::Threads)
 
 foreach(name small_device wrapped_dlopen)
