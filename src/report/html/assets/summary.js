@@ -165,7 +165,7 @@ const timesTable = (rows) => html("table", { class: "parts" }, rows.map(([ns, ..
   html("tr", {}, html("td", {}, timeWords(ns)), html("td", {}, words))));
 
 const stallEntry = (stall) => html("div", { class: "stall" },
-  html("p", {}, html("strong", {}, textOf(stall.call)), " ", code(textOf(stall.place))),
+  html("p", {}, html("strong", {}, sentence(stall.call)), " ", code(textOf(stall.place))),
   timesTable([[stall.ns, textOf(stall.cause), stall.inferred && " (inferred)"]]));
 
 function showWholeRun() {
@@ -176,7 +176,7 @@ function showWholeRun() {
   const { heading, stalls, totals } = report.wholeRun;
   const first = stalls.filter((stall) => stall.news).slice(0, STALLS_AT_FIRST);
   const more = stalls.filter((stall) => !first.includes(stall));
-  show("whole-run-heading", textOf(heading));
+  show("whole-run-heading", sentence(heading));
   show("stalls", first.map(stallEntry), more.length > 0 &&
     html("details", {}, html("summary", {}, countWords(more.length, "more stall")), more.map(stallEntry)),
   html("details", {}, html("summary", {}, "The functions with the most time in all"),
