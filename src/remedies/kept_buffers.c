@@ -56,15 +56,22 @@ static void follow_command(struct follower *follower, struct pool *pool, uint32_
     }
 }
 
+/* The cure knows only a queue's latest event. A recording does not say which commands gave the
+ * program one, so only the newest command is sure to count. */
 static void follow_event_wait(struct follower *follower, uint32_t id)
 {
     const struct model *model = follower->model;
-    struct hold hold = links_awaited(model, id);
-    uint32_t index = hold.op != NONE ? hold.op : hold.untimed;
-    const struct op *op = index == NONE ? NULL : &model->ops.items[index];
-    if (op && op->queue != NONE && is_in_order(model, op->queue) &&
-        follower->queues[op->queue].newest == op->call)
-        follower->queues[op->queue].oldest = NONE;
+    const struct links *links = model->links;
+    uint32_t marker = links->first_op[id];
+    if (marker == NONE)
+        return;
+    for (uint32_t i = links->first_dependency[marker]; i < links->first_dependency[marker + 1];
+         i++) {
+        const struct op *op = &model->ops.items[links->dependencies.items[i].op];
+        if (op->queue != NONE && is_in_order(model, op->queue) &&
+            follower->queues[op->queue].newest == op->call)
+            follower->queues[op->queue].oldest = NONE;
+    }
 }
 
 static uint32_t oldest_pending(const struct follower *follower, struct line *commands)

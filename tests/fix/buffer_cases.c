@@ -118,6 +118,11 @@ static void await_fill(cl_mem buffer, cl_event event)
     static cl_command_queue other;
     if (strcmp(argument, "event") == 0 || strcmp(argument, "out-of-order") == 0) {
         clWaitForEvents(1, &event);
+    } else if (strcmp(argument, "two-events") == 0) {
+        other = other ? other : opencl_queue(&opencl, 0);
+        cl_event both[] = {event, NULL};
+        fill(other, make(KIB), &both[1]);
+        clWaitForEvents(2, both);
     } else if (strcmp(argument, "other-queue") == 0) {
         other = other ? other : opencl_queue(&opencl, 0);
         clFlush(queue);

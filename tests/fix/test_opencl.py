@@ -143,14 +143,15 @@ def reuse_remedy(tmp_path, command, env=None):
     return next(each for each in remedies if each["id"] == "reuse-memory")
 
 
+SEEN_ENDS = ["nothing", "event", "two-events"]
 UNSEEN_ENDS = ["poll", "other-queue", "out-of-order", "upload"]
 
 
 @pytest.mark.parametrize(
-    "what", ["nothing", "event", *UNSEEN_ENDS, "context", "sub-buffer", "destructor", "large"]
+    "what", [*SEEN_ENDS, *UNSEEN_ENDS, "context", "sub-buffer", "destructor", "large"]
 )
 def test_reuse_is_offered_only_where_it_acts(tmp_path, what):
-    command, acts = case("buffer_each_step", what), what in ("nothing", "event")
+    command, acts = case("buffer_each_step", what), what in SEEN_ENDS
     env = {**opencl_env("pocl"), "POCL_MEMORY_LIMIT": "1"}  # GiB
     assert bool(helped(fixed(command, env), "reuse-buffers")) == acts
     assert reuse_remedy(tmp_path, command, env)["automatic"] == acts
