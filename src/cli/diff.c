@@ -25,12 +25,22 @@ static const struct option OPTIONS[] = {
 static bool can_compare(const struct analysis *before, const struct analysis *after,
                         char *const inputs[2])
 {
-    bool first_has_steps = before->course->steady.steps.count;
-    if (!diff_needs_steps(before, after) || (first_has_steps && after->course->steady.steps.count))
+    if (!diff_needs_steps(before, after))
         return true;
-    cli_fail("%s: it has no steps, and with --always-on only steps can be compared",
-             load_input_name(inputs[first_has_steps]));
-    return false;
+    bool first_has_steps = before->course->steady.steps.count;
+    if (!first_has_steps || !after->course->steady.steps.count) {
+        cli_fail("%s: it has no steps, and with --always-on only steps can be compared",
+                 load_input_name(inputs[first_has_steps]));
+        return false;
+    }
+    struct unlike_steps unlike = diff_find_unlike_steps(before, after);
+    if (unlike.kernel)
+        cli_fail("with --always-on only steps can be compared, and these hold different work: %s "
+                 "runs %.1f times in a step of %s before, and %.1f times in one of %s after",
+                 short_name(unlike.kernel).text, unlike.before,
+                 units_time(before->savings.pace.step_ns).text, unlike.after,
+                 units_time(after->savings.pace.step_ns).text);
+    return !unlike.kernel;
 }
 
 int command_diff(int argc, char **argv)

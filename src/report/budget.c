@@ -222,6 +222,9 @@ static struct budget_verdict print_budgets(struct terminal *terminal,
     ARRAY_EACH (warning, &analysis->words.warnings)
         terminal_line(terminal, 0, 3, STYLE_WARNING, "Warning: %s",
                       analysis_text(analysis, *warning));
+    if (model_has_backlog(analysis->model))
+        terminal_line(terminal, 0, 3, STYLE_WARNING, "Warning: %s",
+                      analysis_text(analysis, analysis->words.calls));
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (budgets->has_limit[cause])
             verdict = worse(verdict, check_cause(terminal, analysis, budgets, spent, cause));
@@ -233,7 +236,7 @@ struct budget_verdict report_budgets(struct terminal *terminal, const struct ana
                                      const struct budgets *budgets)
 {
     const char *why = model_shortfall(analysis->model, EVIDENCE_CALLS);
-    if (!analysis->findings->shares.count)
+    if (!analysis->findings->shares.count && (!analysis->stalls.count || analysis->course->counted))
         return (struct budget_verdict){.result = BUDGET_NO_CALLS, .why = why};
     struct spending *spent = memory_zeroed(analysis_finding_count(analysis), sizeof *spent);
     add_up(analysis, spent);

@@ -28,7 +28,10 @@ static void print_totals(struct terminal *terminal, const struct diff *diff)
     if (diff->per_step)
         terminal_line(terminal, 0, 0, STYLE_PLAIN,
                       "With --always-on only steps can be compared, so each time is for one step.");
-    if (diff->any_fixed)
+    if (diff->any_fixed && !diff->predicted.ns)
+        terminal_line(terminal, 0, 0, STYLE_PLAIN,
+                      "No saving was predicted for the findings that went or shrank.");
+    else if (diff->any_fixed)
         terminal_line(
             terminal, 0, 0, STYLE_PLAIN, "Predicted: fixing the findings that went saves %s %s.",
             diff->predicted_is_bound ? "at most" : "about", units_time(diff->predicted.ns).text);
@@ -136,6 +139,7 @@ static void json_run(struct json *json, const char *key, const struct analysis *
     json_integer(json, "wall_ns", analysis->model->wall_ns);
     json_integer(json, "untraced_ns", analysis->savings.untraced_ns);
     json_integer(json, "api_ns", analysis->findings->api_ns);
+    json_boolean(json, "ran_ahead", model_has_backlog(analysis->model));
     json_pace(json, analysis);
     json_warnings(json, analysis);
     json_object_end(json);

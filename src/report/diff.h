@@ -36,6 +36,17 @@ static inline bool diff_needs_steps(const struct analysis *before, const struct 
     return before->model->whole_run || after->model->whole_run;
 }
 
+/* The commonest kernel of both runs, and how often it runs in a step of each. */
+struct unlike_steps {
+    const char *kernel; /* NULL if that is about as often, or if they share none */
+    double before;
+    double after;
+};
+
+/* Both must have steps. */
+struct unlike_steps diff_find_unlike_steps(const struct analysis *before,
+                                           const struct analysis *after);
+
 struct diff diff_create(struct analysis *before, struct analysis *after);
 void diff_free(struct diff *diff);
 

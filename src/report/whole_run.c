@@ -12,6 +12,8 @@ enum {
     SMALLEST_PART_PERCENT = 10,
 };
 
+static const int64_t LONGEST_START_UP = 60 * SECOND;
+
 static const char *api_name(const struct model *model, uint16_t api)
 {
     return model_text(model, model->apis.items[api].name);
@@ -30,7 +32,8 @@ bool stall_is_news(const stall_list *stalls, const struct explained_stall *stall
     enum cause cause = stall_main_part(stall)->reason.cause;
     bool starts_up = cause == CAUSE_INIT || cause == CAUSE_MODULE_LOAD;
     for (const struct explained_stall *other = stalls->items; other < stall; other++) {
-        if ((starts_up && stall_main_part(other)->reason.cause == cause) ||
+        bool is_near = llabs(other->span.start - stall->span.start) < LONGEST_START_UP;
+        if ((starts_up && is_near && stall_main_part(other)->reason.cause == cause) ||
             (strcmp(api, api_name(other->model, stall_call(other)->api)) == 0 &&
              strcmp(stall_place(stall).text, stall_place(other).text) == 0))
             return false;
@@ -178,6 +181,7 @@ void json_whole_run(struct json *json, const struct analysis *analysis)
     json_integer(json, "windows", run->windows);
     json_integer(json, "slowdown_windows", run->slowdown_windows);
     json_integer_if(json, "last_slowdown_ns", run->slowdown_windows, run->last_slowdown);
+    json_boolean(json, "ran_ahead", run->has_backlog);
     json_integer(json, "dropped_windows", (int64_t)run->dropped_windows);
     json_integer(json, "call_count", (int64_t)sum.count);
     json_integer(json, "api_ns", sum.ns);

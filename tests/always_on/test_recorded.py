@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 from always_on import text_of
@@ -57,3 +58,18 @@ def test_a_diff_with_windows_compares_steps(kept, loader):
 def test_a_diff_with_windows_needs_steps(kept):
     for pair in itertools.permutations([kept / "windows", kept / "cuda"]):
         assert "cuda: it has no steps" in unstall("diff", *pair, status=2).stderr
+
+
+def test_a_diff_with_windows_needs_the_same_work_in_each_step(kept, tmp_path):
+    other = unpack(FIXTURES / "always_on" / "one-kernel-a-step.tar.xz", tmp_path)
+    message = unstall("diff", kept / "windows", other, status=2).stderr
+    assert re.search(r"different work: work runs 2\.0 times .* before, and 1\.0 times", message)
+
+
+def test_every_output_says_that_the_host_ran_ahead(kept, tmp_path):
+    ahead = unpack(FIXTURES / "always_on" / "wholly-ahead.tar.xz", tmp_path)
+    assert report(ahead)["always_on"]["ran_ahead"]
+    assert not report(kept / "windows")["always_on"]["ran_ahead"]
+    assert json.loads(unstall("diff", "--json", ahead, ahead).stdout)["after"]["ran_ahead"]
+    for command in (["diff", ahead], ["check", "--allow-incomplete", "--max", "queue-full=1s"]):
+        assert "The host ran ahead" in unstall(*command, ahead).stdout
