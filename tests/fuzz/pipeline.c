@@ -39,6 +39,8 @@ static void print_reports(struct analysis *analysis)
     report_html(nowhere, analysis, &options, false);
     report_timeline(nowhere, analysis, 0);
     struct diff diff = diff_create(analysis, analysis);
+    if (diff.per_step && diff_find_unlike_steps(analysis, analysis).kernel)
+        abort();
     report_diff(&terminal, &diff, true);
     diff_free(&diff);
     uint32_t count = analysis->model->calls.count;
