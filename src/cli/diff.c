@@ -27,10 +27,9 @@ static bool can_compare(const struct analysis *before, const struct analysis *af
 {
     if (!diff_needs_steps(before, after))
         return true;
-    bool first_has_steps = before->course->steady.steps.count;
-    if (!first_has_steps || !after->course->steady.steps.count) {
+    if (!both_have_steps(before, after)) {
         cli_fail("%s: it has no steps, and with --always-on only steps can be compared",
-                 load_input_name(inputs[first_has_steps]));
+                 load_input_name(inputs[before->course->steady.steps.count > 0]));
         return false;
     }
     struct unlike_steps unlike = diff_find_unlike_steps(before, after);

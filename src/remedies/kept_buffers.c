@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "fix/limits.h"
+#include "remedies/proposal.h"
 
 /* The calls whose commands may be unfinished. */
 struct pending {
@@ -48,7 +49,7 @@ static void follow_command(struct follower *follower, struct pool *pool, uint32_
     if (call_kind(model, call) == API_UNMAP)
         pool->unmap = call;
     if (call_blocks(model, call) && is_in_order(model, call->queue) &&
-        !strstr(model_text(model, call_api(model, call)->name), "Write")) {
+        !strstr(call_name(model, id), "Write")) {
         queue->oldest = NONE;
     } else if (queue->oldest == NONE) {
         queue->oldest = id;

@@ -43,8 +43,7 @@ static void print_pace(struct terminal *terminal, const struct diff *diff)
 {
     const struct pace *before = &diff->before->savings.pace;
     const struct pace *after = &diff->after->savings.pace;
-    if (!diff->per_step && diff->before->course->steady.steps.count &&
-        diff->after->course->steady.steps.count)
+    if (!diff->per_step && both_have_steps(diff->before, diff->after))
         terminal_line(terminal, 0, 0, STYLE_PLAIN, "A step: %s before, %s after.",
                       units_time(before->step_ns).text, units_time(after->step_ns).text);
     if (before->device != NONE && after->device != NONE)

@@ -36,6 +36,11 @@ static inline bool diff_needs_steps(const struct analysis *before, const struct 
     return before->model->whole_run || after->model->whole_run;
 }
 
+static inline bool both_have_steps(const struct analysis *before, const struct analysis *after)
+{
+    return before->course->steady.steps.count && after->course->steady.steps.count;
+}
+
 /* The commonest kernel of both runs, and how often it runs in a step of each. */
 struct unlike_steps {
     const char *kernel; /* NULL if that is about as often, or if they share none */

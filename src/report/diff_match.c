@@ -235,8 +235,7 @@ static void predict_changes(struct diff *diff)
 struct diff diff_create(struct analysis *before, struct analysis *after)
 {
     struct diff diff = {.before = before, .after = after};
-    diff.per_step = diff_needs_steps(before, after) && before->course->steady.steps.count &&
-                    after->course->steady.steps.count;
+    diff.per_step = diff_needs_steps(before, after) && both_have_steps(before, after);
     struct side earlier = side_create(&diff, before, 1);
     struct side later = side_create(&diff, after, 2);
     for (size_t level = 0; level < COUNT_OF(LEVELS); level++)

@@ -210,8 +210,8 @@ static void extend_excerpt(struct scenario *scenario)
     const struct scenario *baseline = scenario->baseline;
     double ratio = (double)scenario->excerpt_ns / (double)baseline->excerpt_ns;
     scenario->steady_ns = (int64_t)fmin((double)baseline->steady_ns * ratio, (double)LATEST);
-    scenario->run_ns = baseline->run_ns - (baseline->steady_start + baseline->steady_ns) +
-                       scenario->steady_start + scenario->steady_ns;
+    scenario->run_ns =
+        baseline->run_ns - scenario_steady_end(baseline) + scenario_steady_end(scenario);
 }
 
 static void replay(const struct plan *plan, struct scenario *scenario, struct timetable *timetable)

@@ -24,6 +24,11 @@ struct scenario {
     int64_t excerpt_ns;
 };
 
+static inline int64_t scenario_steady_end(const struct scenario *scenario)
+{
+    return scenario->steady_start + scenario->steady_ns;
+}
+
 /* Room for a replay's own times, which the next replay can reuse. Zero is empty. */
 struct timetable {
     int64_t *call_ends; /* of the recalled calls */

@@ -92,17 +92,13 @@ static bool ends_with_steady_part(const struct plan *plan, const struct scenario
     return ends;
 }
 
-static int64_t steady_end(const struct scenario *scenario)
-{
-    return scenario->steady_start + scenario->steady_ns;
-}
-
 static struct gain gain_of(const struct predictor *predictor, const struct scenario *scenario)
 {
     const struct scenario *baseline = &predictor->baselines[scenario->follow_guesses];
     int64_t run_ns = time_max(0, baseline->run_ns - scenario->run_ns);
     if (ends_with_steady_part(predictor->plan, scenario))
-        run_ns = time_clamp(steady_end(baseline) - steady_end(scenario), 0, run_ns);
+        run_ns =
+            time_clamp(scenario_steady_end(baseline) - scenario_steady_end(scenario), 0, run_ns);
     return (struct gain){run_ns, time_clamp(baseline->steady_ns - scenario->steady_ns, 0, run_ns)};
 }
 
@@ -313,7 +309,7 @@ struct savings savings_predict(const struct findings *findings, const struct rem
     /* Without the time of the calls that were left out, the host would only seem to leave sooner.
      */
     if (model_has_backlog(findings->model) && ends_with_steady_part(predictor.plan, &traced))
-        overhead = steady_end(&traced) - steady_end(&predictor.baselines[true]);
+        overhead = scenario_steady_end(&traced) - scenario_steady_end(&predictor.baselines[true]);
     struct savings savings = {.replayed_ns = traced.run_ns,
                               .untraced_ns = time_max(0, findings->model->wall_ns - overhead),
                               .pace = find_pace(findings, &traced, &predictor.baselines[true])};

@@ -2,11 +2,13 @@
 #include "fix/opencl/binaries.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SLOW_LOADS_TO_RETIRE = 3,
     RECIPE_LIMIT = 4096,
     BYTE_LIMIT = 64 << 20,
+    LAST_FOLDER_START = 255,
 };
 
 struct history {
@@ -99,6 +101,15 @@ struct kept_answer kernel_names_of(cl_program program)
     return read_answer(program, NULL, CL_PROGRAM_KERNEL_NAMES);
 }
 
+/* With its cache off, PoCL names a temporary folder in the binary's header. All copies would share
+ * it, and each one's release would delete it. */
+static bool names_a_folder(const unsigned char *bytes, size_t size)
+{
+    static const char folder[] = "_UNCACHED_";
+    size_t header = LAST_FOLDER_START + strlen(folder);
+    return memmem(bytes, size < header ? size : header, folder, strlen(folder));
+}
+
 static bool fetch(struct binary *binary, cl_program program)
 {
     cl_uint count = binary->recipe.device_count;
@@ -120,7 +131,7 @@ static bool fetch(struct binary *binary, cl_program program)
                                 binary->bytes, NULL))
         return false;
     for (cl_uint i = 0; i < count; i++) {
-        if (!binary_is_self_contained(binary->bytes[i], binary->sizes[i]))
+        if (names_a_folder(binary->bytes[i], binary->sizes[i]))
             return false;
     }
     kept_bytes += total;

@@ -7,10 +7,6 @@
 
 #include "base/array.h"
 
-enum {
-    LONGEST_HEADER = 256
-};
-
 cl_uint build_whole_devices(cl_program program, cl_uint count, const cl_device_id *devices,
                             cl_device_id all[KEPT_DEVICE_LIMIT])
 {
@@ -105,7 +101,7 @@ bool options_are_self_contained(const char *options)
 }
 
 /* PoCL 7 loses a program's own variables when it is asked for the binary. The setting spares
- * fetching a binary that binary_is_self_contained() would refuse. */
+ * fetching a binary that the cure would refuse. */
 bool build_is_self_contained(cl_program program, cl_uint count, const cl_device_id *devices)
 {
     for (cl_uint i = 0; i < count; i++) {
@@ -118,16 +114,4 @@ bool build_is_self_contained(cl_program program, cl_uint count, const cl_device_
     }
     const char *caches = getenv("POCL_KERNEL_CACHE");
     return !caches || *caches == '1';
-}
-
-/* With its cache off, PoCL names a temporary folder in the binary's header. All copies would share
- * it, and each one's release would delete it. */
-bool binary_is_self_contained(const unsigned char *bytes, size_t size)
-{
-    static const char folder[] = "_UNCACHED_";
-    for (size_t i = 0; i + sizeof folder <= size && i < LONGEST_HEADER; i++) {
-        if (memcmp(bytes + i, folder, sizeof folder - 1) == 0)
-            return false;
-    }
-    return true;
 }

@@ -22,4 +22,3 @@ bool options_are_self_contained(const char *options);
 
 /* Of a program that has just been built for these devices. */
 bool build_is_self_contained(cl_program program, cl_uint count, const cl_device_id *devices);
-bool binary_is_self_contained(const unsigned char *bytes, size_t size);
